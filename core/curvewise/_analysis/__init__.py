@@ -1,0 +1,1 @@
+"""Fits, effects, checks, cross-validation and the verdict."""

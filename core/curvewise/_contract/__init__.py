@@ -1,0 +1,1 @@
+"""Hook specifications, value types, option declarations and errors."""

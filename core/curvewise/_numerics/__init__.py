@@ -1,0 +1,1 @@
+"""Solvers, noise models, intervals and row compression."""

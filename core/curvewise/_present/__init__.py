@@ -1,0 +1,1 @@
+"""Sentences, charts and the Report."""
