@@ -1,0 +1,170 @@
+"""Numbers as a person would say them, in the user's own names and units."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from curvewise._contract.estimate import Estimate
+
+CURRENCIES = ("$", "€", "£", "¥", "₹")
+DAY_LENGTHS = {"year": 365.25, "month": 365.25 / 12, "week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
+DAY_LENGTHS["second"] = 1 / 86400
+
+
+def number(value: float, precision: float | None = None, grouped: bool = True) -> str:
+    """Three significant digits, or enough to show two digits of `precision`, such as an interval's width."""
+    if not math.isfinite(value):
+        return "unknown" if math.isnan(value) else "∞" if value > 0 else "−∞"
+    magnitude = math.floor(math.log10(abs(value))) if value else 0
+    last = magnitude - 2
+    if precision and math.isfinite(precision):
+        last = max(min(math.floor(math.log10(precision)) - 1, magnitude - 1), magnitude - 5)
+        if abs(value) < precision / 1000:
+            return "0"
+    if not -5 <= magnitude < 12:
+        mantissa, exponent = f"{value:.{magnitude - last}e}".split("e")
+        return f"{mantissa.rstrip('0').rstrip('.')}e{int(exponent)}".replace("-", "−")
+    text = f"{round(value, -last if magnitude >= 5 else max(-last, 0)):{',' * grouped}.{max(-last, 0)}f}"
+    if precision is None and "." in text:
+        text = text.rstrip("0").rstrip(".")
+    return text.replace("-", "−")
+
+
+def with_unit(text: str, unit: str) -> str:
+    if unit in CURRENCIES:
+        return f"−{unit}{text[1:]}" if text.startswith("−") else unit + text
+    if text == "1" and unit.removesuffix("s") in (*DAY_LENGTHS, "percentage point"):
+        unit = unit.removesuffix("s")
+    return text + unit if unit in ("", "%") else f"{text} {unit}"
+
+
+def count(n: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(items: list[str], most: int = 5, joint: str = "and") -> str:
+    """Such as "a, b and c"."""
+    shown = items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return f"{', '.join(shown[:-1])} {joint} {shown[-1]}" if len(shown) > 1 else "".join(shown)
+
+
+def round_step(span: float) -> float:
+    """A step of 1, 10, 1,000 or the like that fits into `span` between 3 and 30 times."""
+    return 10.0 ** math.floor(math.log10(span / 3))
+
+
+def _phrase(value: Estimate | float, say: Callable[[float, float | None], str], unit: str = "", tail: str = "") -> str:
+    if not isinstance(value, Estimate):
+        return with_unit(say(value, None), unit) + tail
+    width = value.high - value.low if value.is_bounded else math.nan
+    precision = width if width > 1e-9 * abs(value.value) else None
+    text = with_unit(say(value.value, precision), unit) + tail
+    if math.isnan(value.low) or math.isnan(value.high) or (value.is_bounded and precision is None):
+        return text
+    short = unit if unit in (*CURRENCIES, "%") else ""
+    low, high = (with_unit(say(end, precision), short) if math.isfinite(end) else "" for end in (value.low, value.high))
+    if low and high:
+        return f"{text} (95% interval {low} to {high})"
+    limit = f"at least {low}" if low else f"at most {high}" if high else "no limits"
+    return f"{text} (95% interval: {limit})"
+
+
+def amount(value: Estimate | float, unit: str = "") -> str:
+    """Such as "3.8 years (95% interval 3.4 to 4.2)"."""
+    return _phrase(value, number, unit)
+
+
+def difference(value: Estimate, unit: str = "") -> str:
+    """Such as "3.8 years higher (95% interval 3.4 to 4.2)". The interval is of the size, in that same direction."""
+    return _phrase(value * (-1 if value.value < 0 else 1), number, unit, " lower" if value.value < 0 else " higher")
+
+
+@dataclass(frozen=True)
+class Words:
+    """The vocabulary of one analysis. Each method takes a number, or an Estimate whose interval it then gives."""
+
+    x: str
+    y: str
+    """Reads as a noun: for a yes/no response, "the chance that vote is yes"."""
+    x_unit: str
+    y_unit: str
+    x_range: tuple[float, float]
+    origin: pd.Timestamp | None = None
+    """The date at x = 0, when x is a date."""
+    is_chance: bool = False
+    """y runs from 0 to 1 and is said as a percentage."""
+
+    amount = staticmethod(amount)
+    difference = staticmethod(difference)
+
+    def date(self, x: float) -> pd.Timestamp:
+        assert self.origin is not None
+        if not abs(x) < 1e6:
+            return pd.NaT
+        return self.origin + pd.Timedelta(round(x * 86_400_000), "ms")
+
+    def x_at(self, x: Estimate | float) -> str:
+        """A place on the x axis: "$5,000", "1974" or "12 May 2020"."""
+        low, high = self.x_range
+        if self.origin is not None:
+            return _phrase(x, lambda value, _: self._say_date(value))
+        is_year = low >= 1000 and high <= 2500
+
+        def say(value: float, precision: float | None) -> str:
+            # Far from zero, three digits may not tell one end of the data from the other.
+            if precision is None and abs(value) > high - low:
+                text = number(value, (high - low) / 10, not is_year)
+                return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
+            return number(value, precision, not is_year)
+
+        return _phrase(x, say, "" if is_year and self.x_unit.startswith("year") else self.x_unit)
+
+    def _say_date(self, x: float) -> str:
+        date, span = self.date(x), self.x_range[1] - self.x_range[0]
+        if date is pd.NaT:
+            return "an unknown date"
+        if span > 3650:
+            return f"{date:%B %Y}"
+        return f"{date.day} {date:%B %Y}" + ("" if span > 10 else f" {date:%H:%M}" if span > 0.05 else f" {date:%X}")
+
+    def x_by(self, length: Estimate | float) -> str:
+        """A distance along x: "$1,000", or "3 weeks" for dates."""
+        if self.origin is None:
+            return amount(length, self.x_unit)
+        days = abs(length.value if isinstance(length, Estimate) else length)
+        name = next((name for name, size in DAY_LENGTHS.items() if days >= 2 * size or days == size), "second")
+        return amount(length * (1 / DAY_LENGTHS[name]), name + "s")
+
+    def step(self) -> float:
+        """A round distance along x to quote rates per."""
+        span = self.x_range[1] - self.x_range[0]
+        if self.origin is None:
+            return 1.0 if 2 <= span <= 200 else round_step(span)
+        units = [size for name, size in DAY_LENGTHS.items() if name not in ("month", "week")]
+        return next((size for size in units if span >= 2 * size), units[-1])
+
+    def each_step(self) -> str:
+        """Such as "each extra $1,000 of income", or "each year" for dates."""
+        if self.origin is not None:
+            return f"each {self.x_by(self.step()).removeprefix('1 ')}"
+        if not self.x_unit:
+            return f"each step of {number(self.step())} in {self.x}"
+        return f"each extra {self.x_by(self.step())} of {self.x}"
+
+    def y_at(self, y: Estimate | float) -> str:
+        """A level of y."""
+        return amount(y * 100, "%") if self.is_chance else amount(y, self.y_unit)
+
+    def y_by(self, size: Estimate | float) -> str:
+        """A distance along y. A difference of two percentages is in percentage points."""
+        return amount(size * (100 if self.is_chance else 1), self._y_step_unit())
+
+    def y_change(self, change: Estimate) -> str:
+        """Such as "3.8 years higher (95% interval 3.4 to 4.2)"."""
+        return difference(change * (100 if self.is_chance else 1), self._y_step_unit())
+
+    def _y_step_unit(self) -> str:
+        return "percentage points" if self.is_chance or self.y_unit == "%" else self.y_unit

@@ -1,0 +1,58 @@
+"""Everything that a model family needs. See docs/plugin-reference.md."""
+
+from curvewise._contract.curve import Coefficient, Curve, Profile, Quantity, Response
+from curvewise._contract.data import Array, Data, Rows
+from curvewise._contract.errors import CurvewiseError, NotApplicable
+from curvewise._contract.estimate import Estimate, Estimates
+from curvewise._contract.hooks import CAPABILITIES, Family, hookimpl
+from curvewise._contract.marks import HorizontalLine, Line, Mark, Panel, Point, VerticalLine
+from curvewise._contract.options import Option
+from curvewise._numerics.linear import (
+    Basis,
+    Searched,
+    columns,
+    constant,
+    lack_of_fit,
+    least_squares,
+    line,
+    weighted_sum,
+)
+from curvewise._numerics.summary import real_rows, summarise
+from curvewise._numerics.triangle import Solution, Triangle
+
+__all__ = [
+    "CAPABILITIES",
+    "Array",
+    "Basis",
+    "Coefficient",
+    "Curve",
+    "CurvewiseError",
+    "Data",
+    "Estimate",
+    "Estimates",
+    "Family",
+    "HorizontalLine",
+    "Line",
+    "Mark",
+    "NotApplicable",
+    "Option",
+    "Panel",
+    "Point",
+    "Profile",
+    "Quantity",
+    "Response",
+    "Rows",
+    "Searched",
+    "Solution",
+    "Triangle",
+    "VerticalLine",
+    "columns",
+    "constant",
+    "hookimpl",
+    "lack_of_fit",
+    "least_squares",
+    "line",
+    "real_rows",
+    "summarise",
+    "weighted_sum",
+]
