@@ -7,7 +7,7 @@ MAX_FILE_BYTES = 2_000_000_000
 MAX_UNZIPPED_BYTES = 2_000_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
-MAX_CELLS = 500_000_000
+MAX_CELLS = 200_000_000
 # A sheet is loaded as a full rectangle of Python objects, however few of its cells are filled.
 MAX_SHEET_CELLS = 30_000_000
 # Every group gets a curve of its own, and every level of a categorical covariate a coefficient.
