@@ -87,6 +87,7 @@ class Design:
         """The least-squares problem or, for a non-normal y, the one that matches it near the `current` coefficients."""
         link = LINKS.get(data.distribution)
         found: list[list[Array]] = [[] for _ in self.bases]
+        hidden = data.sse() if data.is_summary and not link else 0.0
         for _, chunk in data.chunks():
             shared = self.shared_columns(chunk)
             for group, chosen in self.groups_in(chunk):
@@ -103,6 +104,8 @@ class Design:
                         values = matrix[:, :-1] @ np.concatenate([current[self.blocks[group]], current[self.shared]])
                     residuals, weights = link.working(y, weights, values)
                     y = values + residuals
+                    if chunk.scatter is not None:
+                        hidden += float((chunk.scatter[chosen] / link.variance(link.mean(values))).sum())
                 matrix[:, -1] = y
                 if link or data.has_weights:
                     matrix *= np.sqrt(weights)[:, None]
@@ -112,7 +115,7 @@ class Design:
         whole = self._join([stack(triangles) for triangles in found])
         if not np.isfinite(whole).all():
             raise NotApplicable("its terms are undefined or too large for some of these x values")
-        leftover = whole[-1, -1] ** 2 + (data.sse() if data.is_summary and not link else 0)
+        leftover = whole[-1, -1] ** 2 + hidden
         return Triangle(whole[:-1, :-1], whole[:-1, -1], leftover, data.n, link and link.dispersion, self.blocks)
 
     def _join(self, triangles: Sequence[Array]) -> Array:
