@@ -17,6 +17,9 @@ from curvewise._numerics.linear import (
     line,
     weighted_sum,
 )
+from curvewise._numerics.reml import Tuning
+from curvewise._numerics.smooth import FittedSmooth, penalised_smooth
+from curvewise._numerics.splines import Smooth, b_splines, control_points, smooth_term
 from curvewise._numerics.summary import real_rows, summarise
 from curvewise._numerics.triangle import Solution, Triangle
 
@@ -31,6 +34,7 @@ __all__ = [
     "Estimate",
     "Estimates",
     "Family",
+    "FittedSmooth",
     "HorizontalLine",
     "Line",
     "Mark",
@@ -43,16 +47,22 @@ __all__ = [
     "Response",
     "Rows",
     "Searched",
+    "Smooth",
     "Solution",
     "Triangle",
+    "Tuning",
     "VerticalLine",
+    "b_splines",
     "columns",
     "constant",
+    "control_points",
     "hookimpl",
     "lack_of_fit",
     "least_squares",
     "line",
+    "penalised_smooth",
     "real_rows",
+    "smooth_term",
     "summarise",
     "weighted_sum",
 ]
