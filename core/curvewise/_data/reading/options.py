@@ -16,7 +16,7 @@ def _option(kind: type, text: str, choices: dict[str, Any] | None = None) -> Any
 class ReadOptions:
     """Each field overrides one of the reader's guesses, and None leaves it to the reader.
 
-    A field's metadata has its `help`, its `kind` (str, int, bool, or list for column names) and its usual `choices`
+    A field's metadata has its `help`, its `kind` (str, int, bool, or tuple for column names) and its usual `choices`
     (label to value, or None).
     """
 
@@ -35,14 +35,14 @@ class ReadOptions:
     last_row: int | None = _option(int, "The last row to read, counted from 1.")
     units_row: bool | None = _option(bool, "Whether the row below the column names holds units.")
     keep_totals: bool | None = _option(bool, "Keep rows that look like totals or footnotes.")
-    as_text: list[str] | None = _option(list, "Columns to keep as labels, spelled as they are typed.")
-    as_numbers: list[str] | None = _option(list, "Columns to read as numbers, whatever else they hold.")
+    as_text: tuple[str, ...] | None = _option(tuple, "Columns to keep as labels, spelled as they are typed.")
+    as_numbers: tuple[str, ...] | None = _option(tuple, "Columns to read as numbers, whatever else they hold.")
 
     def __post_init__(self) -> None:
         for option in fields(self):
             value, kind = getattr(self, option.name), option.metadata["kind"]
-            if kind is list and isinstance(value, str | tuple):
-                value = [value] if isinstance(value, str) else list(value)
+            if kind is tuple and isinstance(value, str | list):
+                value = (value,) if isinstance(value, str) else tuple(value)
             elif isinstance(value, str):
                 value = (option.metadata["choices"] or {}).get(value, value)
             object.__setattr__(self, option.name, value)
@@ -51,7 +51,8 @@ class ReadOptions:
 
     def given(self) -> dict[str, Any]:
         """The options that are set, as keyword arguments for `read`."""
-        return {name: value for name, value in vars(self).items() if value is not None}
+        given = {name: value for name, value in vars(self).items() if value not in (None, ())}
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
 
 
 def _is_valid(name: str, kind: type, value: Any) -> bool:
