@@ -7,6 +7,7 @@ from curvewise._contract.estimate import Estimate, Estimates
 from curvewise._contract.hooks import CAPABILITIES, Family, hookimpl
 from curvewise._contract.marks import HorizontalLine, Line, Mark, Panel, Point, VerticalLine
 from curvewise._contract.options import Option
+from curvewise._numerics.formula import Formula
 from curvewise._numerics.linear import (
     Basis,
     Searched,
@@ -34,6 +35,7 @@ __all__ = [
     "Estimate",
     "Estimates",
     "Family",
+    "Formula",
     "FittedSmooth",
     "HorizontalLine",
     "Line",
