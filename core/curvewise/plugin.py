@@ -1,5 +1,6 @@
 """Everything that a model family needs. See docs/plugin-reference.md."""
 
+from curvewise._analysis.view import GroupFit
 from curvewise._contract.curve import Coefficient, Curve, Profile, Quantity, Response
 from curvewise._contract.data import Array, Data, Rows
 from curvewise._contract.errors import CurvewiseError, NotApplicable
@@ -11,6 +12,7 @@ from curvewise._numerics.formula import Formula
 from curvewise._numerics.linear import (
     Basis,
     Searched,
+    best_by_bic,
     columns,
     constant,
     lack_of_fit,
@@ -18,14 +20,17 @@ from curvewise._numerics.linear import (
     line,
     weighted_sum,
 )
+from curvewise._numerics.quantiles import x_quantiles
+from curvewise._numerics.links import LINKS
 from curvewise._numerics.reml import Tuning
 from curvewise._numerics.smooth import FittedSmooth, penalised_smooth
 from curvewise._numerics.splines import Smooth, b_splines, control_points, smooth_term
-from curvewise._numerics.summary import real_rows, summarise
+from curvewise._numerics.summary import all_rows, real_rows, summarise
 from curvewise._numerics.triangle import Solution, Triangle
 
 __all__ = [
     "CAPABILITIES",
+    "LINKS",
     "Array",
     "Basis",
     "Coefficient",
@@ -37,6 +42,7 @@ __all__ = [
     "Family",
     "Formula",
     "FittedSmooth",
+    "GroupFit",
     "HorizontalLine",
     "Line",
     "Mark",
@@ -54,7 +60,9 @@ __all__ = [
     "Triangle",
     "Tuning",
     "VerticalLine",
+    "all_rows",
     "b_splines",
+    "best_by_bic",
     "columns",
     "constant",
     "control_points",
@@ -67,4 +75,5 @@ __all__ = [
     "smooth_term",
     "summarise",
     "weighted_sum",
+    "x_quantiles",
 ]

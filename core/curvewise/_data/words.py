@@ -100,6 +100,11 @@ class Words:
     amount = staticmethod(amount)
     difference = staticmethod(difference)
 
+    @staticmethod
+    def start(phrase: str) -> str:
+        """The phrase with a capital letter. Do not use it on one that opens with a user's name."""
+        return phrase[:1].upper() + phrase[1:]
+
     def date(self, x: float) -> pd.Timestamp:
         assert self.origin is not None
         if not abs(x) < 1e6:

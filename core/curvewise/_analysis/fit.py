@@ -1,0 +1,234 @@
+"""A model on data, as users meet it: every answer is a table with the same columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from curvewise._analysis import crossings, nested
+from curvewise._analysis.bootstrap import bootstrap
+from curvewise._analysis.effects import Effects
+from curvewise._analysis.fitted import Fitted
+from curvewise._analysis.fitting import Fitter, check_room
+from curvewise._analysis.model import Model
+from curvewise._analysis.new_rows import predict_new_row
+from curvewise._analysis.parameters import Parameters
+from curvewise._analysis.view import GroupFit
+from curvewise._contract.data import Array
+from curvewise._contract.errors import CurvewiseError, unknown
+from curvewise._contract.estimate import Estimate, Estimates
+from curvewise._data.sample import Sample
+
+if TYPE_CHECKING:
+    from curvewise._present.equation import Equation
+
+Given = Mapping[str, Any] | None
+NUMBERS = {"estimate": "value", "std_error": "std_error", "low": "low", "high": "high"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Fitted):
+    @classmethod
+    def of(cls, model: Model, sample: Sample, seed: int = 0) -> Self:
+        curve, data = Fitter(model, sample, seed)(sample.data)
+        check_room(curve, data.n)
+        fit = cls(model, sample, curve, data, seed)
+        _ = fit.values  # a curve that cannot predict its own rows is refused now, not on first use
+        return fit
+
+    @cached_property
+    def groups(self) -> list[GroupFit]:
+        return [GroupFit(self, group) for group in range(len(self.sample.groups))]
+
+    @property
+    def errors(self) -> str:
+        """How the intervals are computed: "classical", "robust", "clustered", "serial", "bootstrap" or "none"."""
+        return self.noise.kind
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        return self.coefficients_at(0.95)
+
+    @property
+    def quantities(self) -> pd.DataFrame:
+        return self.quantities_at(0.95)
+
+    def coefficients_at(self, level: float) -> pd.DataFrame:
+        parameters = Parameters(self, level)
+        rows = [(each.group, each.term, parameters.estimate(each), each.on_x) for each in parameters.reported()]
+        return self._listing(rows, "term", p_value=True)
+
+    def quantities_at(self, level: float) -> pd.DataFrame:
+        parameters = Parameters(self, level)
+        rows = [
+            (group, name, parameters.quantity(name, group), quantity.on_x)
+            for group in range(len(self.sample.groups))
+            for name, quantity in parameters.quantities(group).items()
+        ]
+        return self._listing(rows, "term", p_value=True)
+
+    def predict(
+        self,
+        at: Any,
+        interval: Literal["confidence", "prediction"] = "confidence",
+        simultaneous: bool = False,
+        given: Given = None,
+        median: bool = False,
+        level: float = 0.95,
+    ) -> pd.DataFrame:
+        """The mean of y at each x. `extrapolated` marks an x outside the data's range or inside a wide gap."""
+        if interval not in ("confidence", "prediction"):
+            raise unknown("interval", interval, ["confidence", "prediction"])
+        if interval == "prediction" and simultaneous:
+            raise CurvewiseError("A prediction interval is for one new row, so it cannot be simultaneous.")
+        if median and self.data.distribution != "normal":
+            raise CurvewiseError(f"A {self.data.distribution} model describes the mean of y, not its median.")
+        x, parts = self.sample.to_x(at), []
+        for each in self._effects(given, level):
+            found = (
+                each.predict(x, simultaneous, median) if interval == "confidence" else predict_new_row(each, x, median)
+            )
+            parts.append((each.group, found, {"extrapolated": self.sample.is_extrapolated(x, each.group)}))
+        return self._along(x, parts)
+
+    def slope(self, at: Any, simultaneous: bool = False, given: Given = None, level: float = 0.95) -> pd.DataFrame:
+        """dy/dx at each x; per day when x is a date."""
+        x = self.sample.to_x(at)
+        slopes = [each.slope(x, simultaneous) for each in self._effects(given, level)]
+        return self._along(x, [(group, found, {"p_value": found.p_value}) for group, found in enumerate(slopes)])
+
+    def contrast(self, start: Any, end: Any, given: Given = None, level: float = 0.95) -> pd.DataFrame:
+        """y at `end` minus y at `start`."""
+        first, last = (float(self.sample.to_x([place])[0]) for place in (start, end))
+        rows = [(each.group, None, each.contrast(first, last), False) for each in self._effects(given, level)]
+        return self._listing(rows, None, p_value=True)
+
+    def compare_groups(self, at: Any, given: Given = None, level: float = 0.95) -> pd.DataFrame:
+        """`group` minus `versus` at each x, for every pair of groups."""
+        if len(self.sample.groups) < 2:
+            raise CurvewiseError("This fit has no groups to compare. Fit it with group=... first.")
+        x, parts = self.sample.to_x(at), []
+        for earlier, later in combinations(self._effects(given, level), 2):
+            found, versus = later.minus(earlier.group, x), [self.sample.groups[earlier.group]] * len(x)
+            parts.append((later.group, found, {"versus": np.array(versus, dtype=object), "p_value": found.p_value}))
+        return self._along(x, parts)
+
+    def turning_points(self, given: Given = None, level: float = 0.95) -> pd.DataFrame:
+        """The x of each maximum and minimum within the data's range."""
+        effects = self._effects(given, level)
+        rows = [(each.group, kind, x, True) for each in effects for kind, x in crossings.turning_points(each)]
+        return self._listing(rows, "kind")
+
+    def inverse(self, y: Any, given: Given = None, level: float = 0.95) -> pd.DataFrame:
+        """Every x in the data's range where the mean equals y."""
+        try:
+            targets = np.asarray(y, dtype=float).ravel().tolist()
+        except (TypeError, ValueError):
+            raise CurvewiseError(f"y must be one or more numbers, not {y!r}.") from None
+        effects = self._effects(given, level)
+        rows = [(each.group, y, x, True) for each in effects for y in targets for x in crossings.inverse(each, y)]
+        return self._listing(rows, "y")
+
+    def combination(self, weights: Mapping[str, float], level: float = 0.95) -> pd.DataFrame:
+        """A weighted sum of coefficients, for each group."""
+        parameters, groups = Parameters(self, level), range(len(self.sample.groups))
+        rows = [(group, None, parameters.combination(weights, group), False) for group in groups]
+        return self._listing(rows, None, p_value=True)
+
+    def test_against(self, simpler_fit: Fit) -> pd.DataFrame:
+        """The F test, and the change in R², of this fit against one that it holds as a special case."""
+        return pd.DataFrame([asdict(nested.against(self, simpler_fit))])
+
+    def test_groups(self) -> pd.DataFrame:
+        """The F test of a curve for each group against one curve for all."""
+        return pd.DataFrame([asdict(nested.separate_groups(self))])
+
+    def bootstrap(self, resamples: int = 200) -> Self:
+        """The same fit with intervals from refits to resampled rows, for a model that gives none of its own."""
+        return bootstrap(self, resamples)
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        """A row for each row used, in the table's order and with its index. `influence` is Cook's distance."""
+        sample, data, means = self.sample, self.data, self.means
+        standardized, leverage, influence = self.row_influence()
+        table = {
+            "label": sample.labels(),
+            "group": np.array(sample.groups, dtype=object)[data.group],
+            "x": sample.from_x(data.x),
+            "y": data.y,
+            "fitted": means,
+            "residual": data.y - means,
+            "standardized": standardized,
+            "leverage": leverage,
+            "influence": influence,
+        }
+        return pd.DataFrame(table, index=sample.table.index[sample.positions]).iloc[np.argsort(sample.positions)]
+
+    def row_influence(self) -> tuple[Array, Array, Array]:
+        """Each row's standardized residual, leverage and Cook's distance. A black box has only the first."""
+        residuals = self.influence.residuals
+        with np.errstate(all="ignore"):
+            if self.is_black_box:
+                return residuals / residuals.std(), residuals * np.nan, residuals * np.nan
+            leverage = self.influence.leverage
+            standardized = residuals / np.sqrt(self.noise.dispersion * (1 - leverage))
+            return standardized, leverage, standardized**2 * leverage / (1 - leverage) / (self.curve.edf or 1)
+
+    @property
+    def equation(self) -> Equation | None:
+        """The curve as text, with a `.latex` form; None for a model with no formula."""
+        from curvewise._present.equation import equation
+
+        return equation(self)
+
+    def interpret(self) -> list[str]:
+        """What the fit says, in sentences."""
+        from curvewise._present.sentences import interpret
+
+        return interpret(self)
+
+    def diagnose(self) -> pd.DataFrame:
+        """A row for each check, with its finding and remedy."""
+        from curvewise._analysis.checks import diagnose
+
+        return diagnose(self)
+
+    def plot(self) -> Any:
+        """An Altair chart of the rows, the curve and its band."""
+        from curvewise._present.charts import plot_fit
+
+        return plot_fit(self)
+
+    def __repr__(self) -> str:
+        return f"<Fit {self.model}: {self.sample.spec.y} against {self.sample.spec.x}, {self.data.n:,} rows>"
+
+    def _effects(self, given: Given, level: float) -> list[Effects]:
+        return [replace(each.effects, given=given, level=level) for each in self.groups]
+
+    def _along(self, x: Array, parts: list[tuple[int, Estimates, dict[str, Any]]]) -> pd.DataFrame:
+        """A table with a row for each part and x."""
+        groups = np.array(self.sample.groups, dtype=object)[[group for group, _, _ in parts]]
+        table = {"group": np.repeat(groups, len(x)), "x": self.sample.from_x(np.tile(x, len(parts)))}
+        table |= {name: np.concatenate([getattr(part[1], field) for part in parts]) for name, field in NUMBERS.items()}
+        table |= {name: np.concatenate([part[2][name] for part in parts]) for name in parts[0][2]}
+        return pd.DataFrame(table).infer_objects()
+
+    def _listing(
+        self, rows: Iterable[tuple[int | None, Any, Estimate, bool]], key: str | None, p_value: bool = False
+    ) -> pd.DataFrame:
+        """A table from each row's group, name, estimate, and whether that is a place on the x axis."""
+        words, records = self.sample.words, []
+        for group, name, estimate, on_x in rows:
+            record = {column: getattr(estimate, field) for column, field in NUMBERS.items()}
+            if on_x and words.origin is not None:
+                record |= {column: words.date(record[column]) for column in ("estimate", "low", "high")}
+            named = {"group": None if group is None else self.sample.groups[group], key: name}
+            records.append(named | record | {"p_value": estimate.p_value})
+        return pd.DataFrame(records, columns=["group", *([key] if key else []), *NUMBERS, *["p_value"] * p_value])

@@ -1,0 +1,130 @@
+"""A fit's coefficients, and the named quantities that follow from them, with their intervals."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewise._analysis.fitted import Fitted
+from curvewise._analysis.fitting import options_for
+from curvewise._contract.curve import Coefficient, Quantity
+from curvewise._contract.data import Array
+from curvewise._contract.errors import CurvewiseError, unknown
+from curvewise._contract.estimate import Estimate
+from curvewise._registry import guard
+
+# Quantities are differentiated over this share of a coefficient's standard error.
+STEP = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Parameters:
+    fitted: Fitted
+    level: float = 0.95
+
+    def of_group(self, group: int) -> list[Coefficient]:
+        """The coefficients of one group's curve, with the covariates at their means."""
+        return [
+            each for each in self.fitted.curve.coefficients if each.covariate is None and each.group in (group, None)
+        ]
+
+    def reported(self) -> list[Coefficient]:
+        """Every coefficient as users see it: named for their columns, with the intercept at covariates of zero."""
+        coefficients, sample = self.fitted.curve.coefficients, self.fitted.sample
+        shown = []
+        for each in coefficients:
+            if each.covariate is not None:
+                shown.append(each)
+                continue
+            estimate, gradient = each.estimate, each.gradient
+            for other in coefficients if each.term == "intercept" else ():
+                if other.covariate is not None and other.group in (None, each.group):
+                    centre = sample.terms[other.covariate].centre
+                    estimate -= centre * other.estimate
+                    gradient = (
+                        None if gradient is None or other.gradient is None else gradient - centre * other.gradient
+                    )
+            term = re.sub(r"\bx\b", lambda _: str(sample.spec.x), each.term)
+            shown.append(replace(each, term=term, estimate=estimate, gradient=gradient))
+        return shown
+
+    def estimate(self, coefficient: Coefficient) -> Estimate:
+        found = self._wald(coefficient.estimate, coefficient.gradient, coefficient.testable)
+        if coefficient.profile is None or self.fitted.is_black_box:
+            return found
+        # A profile can take many refits, and sentences, tables and marks all ask for it.
+        known = self.fitted.profiles
+        if (key := (coefficient.profile, self.level)) not in known:
+            with guard(self.fitted.model.family, "a profile interval"):
+                low, high = coefficient.profile(self.fitted.noise.allowance(coefficient.gradient, self.level))
+                known[key] = float(low), float(high)
+        return replace(found, low=known[key][0], high=known[key][1])
+
+    def _wald(self, value: float, gradient: Array | None, testable: bool) -> Estimate:
+        if gradient is None or self.fitted.is_black_box:
+            return Estimate(value)
+        with np.errstate(all="ignore"):
+            found = self.fitted.noise.estimates(np.array([value]), gradient[None], self.level)[0]
+        return found if testable else replace(found, p_value=np.nan)
+
+    def combination(self, weights: Mapping[str, float], group: int) -> Estimate:
+        own = {each.term: each for each in self.reported() if each.group in (group, None)}
+        value, gradient = 0.0, np.zeros(len(self.fitted.noise.root))
+        for term, weight in weights.items():
+            if term not in own:
+                raise unknown("term", term, own)
+            if (part := own[term].gradient) is None:
+                raise CurvewiseError(f"{term} has no standard error, so it cannot be part of a combination.")
+            value, gradient = value + weight * own[term].estimate, gradient + weight * part
+        return self._wald(value, gradient, all(own[term].testable for term in weights))
+
+    def quantities(self, group: int, **changes: float) -> dict[str, Quantity]:
+        """The family's named values for one group, with some coefficients changed."""
+        fitted = self.fitted
+        params = {each.term: np.float64(changes.get(each.term, each.estimate)) for each in self.of_group(group)}
+        family = fitted.model.installed
+        found = family.call("quantities", params=params, options=options_for(fitted.model, fitted.sample))
+        with guard(family.name, "quantities"):
+            pairs = dict(found or {}).items()
+            return {name: each if isinstance(each, Quantity) else Quantity(float(each)) for name, each in pairs}
+
+    def quantity(self, name: str, group: int) -> Estimate:
+        """By the delta method or, when it rests on one coefficient alone, by mapping that coefficient's interval."""
+        named = self.quantities(group)
+        if name not in named:
+            raise unknown("quantity", name, named)
+        value = float(named[name].value)
+
+        def moved(coefficient: Coefficient, to: float) -> float:
+            return float(self.quantities(group, **{coefficient.term: to}).get(name, Quantity(np.nan)).value)
+
+        rates = {}
+        for each in self.of_group(group):
+            error = self._wald(each.estimate, each.gradient, False).std_error
+            size = abs(each.estimate)
+            step = (
+                max(STEP * (min(error, size) if size > STEP * error else error), 1e-9 * size)
+                if error > 0
+                else 1e-7 * (size or 1)
+            )
+            if rate := (moved(each, each.estimate + step) - moved(each, each.estimate - step)) / (2 * step):
+                rates[each] = rate
+        if not rates:
+            return Estimate(value)
+        gradients = [rate * each.gradient for each, rate in rates.items() if each.gradient is not None]
+        testable = named[name].testable and all(each.testable for each in rates)
+        found = self._wald(value, np.sum(gradients, axis=0) if gradients else None, testable)
+        if len(rates) > 1:
+            is_open = any(each.profile and not self.estimate(each).is_bounded for each in rates)
+            return replace(found, low=-np.inf, high=np.inf) if is_open else found
+        ((only, rate),) = rates.items()
+        own = self.estimate(only)
+        if np.isnan(own.low):
+            return found
+        low, high = (moved(only, end) for end in ((own.low, own.high) if rate > 0 else (own.high, own.low)))
+        # An end that lands on the wrong side passed through a pole on its way, as ln 2 / rate does at a rate of 0.
+        p_value = own.p_value if testable and moved(only, 0.0) == 0 else found.p_value
+        return Estimate(
+            value, found.std_error, low if low <= value else -np.inf, high if high >= value else np.inf, p_value
+        )
