@@ -3,8 +3,8 @@
 from curvewise._contract.errors import CurvewiseError
 
 MAX_FILE_BYTES = 2_000_000_000
-# Workbooks and Parquet files are compressed, so their size on disk says little about the memory that they take.
-MAX_UNZIPPED_BYTES = 2_000_000_000
+# A workbook is zipped, so its size on disk says little about the memory that it takes.
+MAX_UNZIPPED_BYTES = 1_000_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 5_000
 MAX_CELLS = 200_000_000

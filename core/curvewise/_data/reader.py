@@ -8,8 +8,7 @@ from typing import IO, Any
 import pandas as pd
 
 from curvewise._contract.errors import CurvewiseError, unknown
-from curvewise._data import limits
-from curvewise._data.reading.cells import counted
+from curvewise._data import limits, words
 from curvewise._data.reading.columns import Typed
 from curvewise._data.reading.options import Ambiguous, ReadOptions
 from curvewise._data.reading.parquet import PARQUET, read_parquet
@@ -55,7 +54,7 @@ def read(source: Source, *, name: str | None = None, **options: Any) -> pd.DataF
         name=name or (Path(given_name).name if isinstance(given_name, str | Path) else None),
         options=chosen.given(),
         settings=table.settings,
-        notes=[f"{counted(len(frame), 'row')} and {counted(frame.shape[1], 'column')}.", *table.notes],
+        notes=[f"{words.count(len(frame), 'row')} and {words.count(frame.shape[1], 'column')}.", *table.notes],
         units=table.units,
         strays=table.strays,
     ).attach(frame)

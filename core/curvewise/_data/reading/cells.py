@@ -122,7 +122,3 @@ def shown(cell: str, limit: int = 40) -> str:
     """A cell, short enough to quote in a message."""
     cell = " ".join(cell.replace(STORED, "").split())
     return cell if len(cell) <= limit else cell[: limit - 1] + "…"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from curvewise._contract.errors import unknown
-from curvewise._data.reading.cells import MISSING, Distinct, Mask, counted, is_one_of, matches
+from curvewise._data.reading.cells import MISSING, Distinct, Mask, is_one_of, matches
 from curvewise._data.reading.dates import Dates, clock_hours, day_comes_first, find_dates, iso_dates, numbered_dates
 from curvewise._data.reading.labels import labels, labels_as_typed
-from curvewise._data.reading.numbers import Numbers, decimal_mark, find_numbers, plain_numbers
+from curvewise._data.reading.numbers import Numbers, decimal_mark, decimal_points, find_numbers, plain_numbers
 from curvewise._data.reading.options import ReadOptions
 from curvewise._data.receipt import Strays
+from curvewise._data.words import count
 
 # With fewer numbers than this among its filled cells, a column is labels of which some happen to be digits.
 _NUMERIC_SHARE = 2 / 3
@@ -90,7 +91,7 @@ class _Typing:
             return None
         self.result.columns[name], notes = labels(name, cells)
         self.result.notes += notes
-        if 2 * cells.rows(numbers.found) >= cells.rows(filled):
+        if 2 * cells.rows(numbers.found) >= cells.rows(filled) > 0:
             word = cells.examples(filled & ~numbers.found)[0]
             self.result.notes.append(f"{name!r} was read as labels, since it has {word!r} among its numbers.")
         return None
@@ -100,12 +101,8 @@ class _Typing:
         values = plain_numbers(column)
         if values is None:
             return False
-        if self.delimiter == "," and self.options.decimal != ",":
-            self.decimal_votes["."] += int((values != np.floor(values))[~np.isnan(values)].sum())
-        else:
-            pointed = np.asarray(pc.match_substring(column, "."))
-            proofs = int((pointed & ~matches(column, r"[-+]?[1-9]\d{0,2}\.\d{3}")).sum())
-            if pointed.any() and (not proofs or self.options.decimal == ","):
+        if (proofs := decimal_points(column)) is not None:
+            if not proofs or self.options.decimal == ",":
                 return False
             self.decimal_votes["."] += proofs
         self._store_numbers(name, column, values)
@@ -117,7 +114,8 @@ class _Typing:
         if open_cells.any() and not self.options.decimal:
             mark = decimal_mark(name, cells, numbers, self.decimal_votes, self.delimiter)
         values = numbers.read(mark)
-        if open_cells.any() and not numbers.votes[mark]:
+        needs_no_word = self.delimiter == "," and mark == "." and not numbers.open_marks[","].any()
+        if open_cells.any() and not numbers.votes[mark] and not needs_no_word:
             self.result.notes.append(
                 f"In {name!r}, {cells.examples(open_cells)[0]!r} was read as {values[open_cells][0]:g}."
             )
@@ -155,11 +153,11 @@ class _Typing:
 
     def _count_strays(self, name: str, cells: Distinct, read: Mask, noun: str) -> None:
         strays = _filled(cells) & ~read
-        if count := cells.rows(strays):
+        if rows := cells.rows(strays):
             examples = cells.examples(strays)
-            self.result.strays[name] = Strays(count=count, examples=examples)
+            self.result.strays[name] = Strays(count=rows, examples=examples)
             self.result.notes.append(
-                f"In {name!r}, {counted(count, 'cell')} held no {noun} and became missing: "
+                f"In {name!r}, {count(rows, 'cell')} held no {noun} and became missing: "
                 f"{', '.join(map(repr, examples))}{' and more' if strays.sum() > len(examples) else ''}."
             )
 
@@ -172,7 +170,7 @@ def _mostly(cells: Distinct, found: Mask, filled: Mask) -> bool:
     # A spreadsheet's errors, such as #DIV/0!, stand where a value would, and are no sign of labels.
     words = filled & ~found
     words[words] = ~matches(cells.text.filter(words), r"#[a-z/0]+[!?]")
-    return cells.rows(found) >= _NUMERIC_SHARE * cells.rows(found | words)
+    return bool(found.any()) and cells.rows(found) >= _NUMERIC_SHARE * cells.rows(found | words)
 
 
 def _words_are_levels(cells: Distinct, found: Mask, filled: Mask) -> bool:

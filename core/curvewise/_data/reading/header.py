@@ -16,7 +16,11 @@ _VALUE = re.compile(
     r"|(?i:(?:\w+,? |\d\d?[-/. ]*)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-/., ]+\d.*|-?inf)"
 )
 _LONGEST_VALUE = 60
-_UNIT = re.compile(rf"(?:in )?(?:{UNIT})|[(\[].*[)\]]|\S*[\w)] ?[/^·²³⁻] ?\S*(?: \S+)?|(?i:[ymd]{{2,4}}[-/.]\S+)|[KNA]")
+# Year, day and count name a column more often than its unit.
+_UNIT = re.compile(
+    rf"(?!(?:year|month|week|day|hour|count|unit|cell)$)(?:in )?(?:{UNIT})|[KN]|AU|a\.u\.|[(\[].*[)\]]"
+    r"|\S{1,6}[/^·²³⁻]\S{0,6}(?: \S{1,3})?|(?i:[ymd]{2,4}[-/.][-/.ymd]+)"
+)
 _DETAIL = re.compile(
     r"(?i)#.*|.*:|(?:title|author|source|date|created|exported|generated|operator|instrument|project|version|report"
     r"|rows|user|file|notes?)(?: (?:on|by|at|name|date))?"
@@ -34,6 +38,10 @@ def is_word(cell: str) -> bool:
     return cell.lower() not in MISSING and not is_value(cell)
 
 
+def _mostly_values(cells: tuple[str, ...]) -> bool:
+    return sum(map(is_value, cells)) > sum(map(is_word, cells))
+
+
 @dataclass(frozen=True)
 class Profile:
     """What the table's rows are like, judged from the lower half of a sample of them."""
@@ -48,11 +56,15 @@ class Profile:
         wide = [row for row in rows if sum(map(bool, row)) > 1]
         body = (wide[len(wide) // 2 :] if len(wide) > 1 else None) or rows[len(rows) // 2 :]
         columns = list(zip(*body, strict=True))
+        # Summaries crowd the lower half of a short table, and details the upper half.
+        valued = {
+            i for part in (body, rows) for i, cells in enumerate(zip(*part, strict=True)) if _mostly_values(cells)
+        }
         return cls(
             rows=rows,
             filled=median(sum(map(bool, row)) for row in body),
             first=next(position for position, cells in enumerate(columns) if any(cells)),
-            valued=[i for i, cells in enumerate(columns) if sum(map(is_value, cells)) > sum(map(is_word, cells))],
+            valued=sorted(valued),
         )
 
     def fullness(self, row: Row) -> int:
@@ -75,6 +87,8 @@ class Profile:
         cells = [row[position] for position in self.valued if row[position]]
         if not cells or not all(is_word(cell) and not cell.startswith("#") for cell in cells):
             return False
+        if len(cells) > 1 and len(set(cells)) == 1:  # "failed, failed" is a row of strays
+            return False
         labels = [position for position, cell in enumerate(row) if cell and position not in self.valued]
         return not any(other[i] == row[i] for other in self.rows if any(map(is_value, other)) for i in labels)
 
@@ -84,7 +98,7 @@ class Profile:
             return "-" in row
         known = [position for position, cell in enumerate(row) if _UNIT.fullmatch(cell) and is_word(cell)]
         no_values = not any(is_value(row[position]) for position in self.valued)
-        return no_values and len(known) > len(words) / 2 and not set(known).isdisjoint(self.valued)
+        return no_values and len(known) >= len(words) / 2 and not set(known).isdisjoint(self.valued)
 
 
 def find_header(profile: Profile, numbers: list[int]) -> int | None:
@@ -98,7 +112,7 @@ def find_header(profile: Profile, numbers: list[int]) -> int | None:
         rival = None if best is None else rows[best]
         if rival is None and not data:
             wins = profile.could_be_names(row)
-        elif rival is not None and (_same(row, rival) or (not data and profile.is_units(row))):
+        elif rival is not None and (_same(row, rival) or (not data and _holds_units(profile, row, rival))):
             continue
         else:
             wins = position < len(rows) - 1 and _displaces(profile, row, rival, data, after_gap)
@@ -107,6 +121,10 @@ def find_header(profile: Profile, numbers: list[int]) -> int | None:
         elif profile.is_full(row) and not _is_detail(row):
             data.append(row)
     return best
+
+
+def _holds_units(profile: Profile, row: Row, header: Row) -> bool:
+    return profile.is_units(row) and profile.fullness(row) <= profile.fullness(header)
 
 
 def _displaces(profile: Profile, row: Row, rival: Row | None, data: list[Row], after_gap: bool) -> bool:
@@ -118,7 +136,7 @@ def _displaces(profile: Profile, row: Row, rival: Row | None, data: list[Row], a
     if data:
         # Details are pairs of a name and a value. Anything else is a table of its own.
         pairs = all(is_word(_first(other)) and sum(map(bool, other)) <= 2 for other in data)
-        return fuller or (after_gap and pairs)
+        return fuller or (pairs and (after_gap or len(profile.valued) > 1))
     # With one column of values, a word below the header is as likely to be a stray.
     repeats = any(len(set(cells)) < len(cells) / 2 for cells in zip(*profile.rows, strict=True))
     return fuller or after_gap or len(profile.valued) > 1 or repeats or _is_detail(above[0])

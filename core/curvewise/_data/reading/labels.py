@@ -40,6 +40,7 @@ def labels(name: str, cells: Distinct) -> tuple[pd.Series, list[str]]:
         missing = is_one_of(lower, MISSING)
 
     keys = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(text, "NFKC")), ".")
+    keys = pc.replace_substring(pc.replace_substring(keys, "’", "'"), "–", "-")  # as autocorrect leaves them
     # Beside Aa, the case of AA and aa is their meaning.
     mixed = is_one_of(keys, _GENOTYPES) & mask(pc.utf8_is_title(text))
     keys = pc.if_else(is_one_of(keys, keys.filter(mixed).to_pylist()) | missing, text, keys)

@@ -29,9 +29,9 @@ _PROBE_ROWS = 200
 def _written_with(mark: str) -> str:
     """The pattern of a number with this decimal mark. Thousands go in threes, or as in India: 12,34,567."""
     other = OTHER_MARK[mark]
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{other}]\d{{3}})+|(?:[{_GAPS}]\d{{3}})+)|[1-9]\d?(?:,\d\d)+,\d{{3}}"
-    if mark == ",":
-        grouped = grouped.rsplit("|", 1)[0]
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:[{other}]\d{{3}})+|(?:[{_GAPS}]\d{{3}})+)"
+    if mark == ".":
+        grouped += r"|[1-9]\d?(?:,\d\d)+,\d{3}"
     return rf"[-+]?(?:(?:\d+[{mark}]?\d*|[{mark}]\d+)(?:e[-+]?\d+)?|(?:{grouped})(?:[{mark}]\d+)?|inf|infinity)"
 
 
@@ -43,6 +43,15 @@ def plain_numbers(column: pa.Array) -> NDArray[np.float64] | None:
     except pa.ArrowInvalid:
         return None
     return np.array(values, dtype=float)
+
+
+def decimal_points(column: pa.Array) -> int | None:
+    """How many plain numbers prove that the point is a decimal mark (1.234 does not); None if none has a point."""
+    pointed = int(mask(pc.match_substring(column, ".")).sum())
+    if not pointed:
+        return None
+    doubtful = r"[-+]?[1-9]\d{0,2}\.\d{3}"
+    return pointed - int(matches(column, doubtful).sum())
 
 
 @dataclass(frozen=True)
@@ -119,15 +128,14 @@ def decimal_mark(name: str, cells: Distinct, numbers: Numbers, file_votes: Count
     open_cells = numbers.open_marks[held]
     if mark := _elected(numbers.votes, held, cells.rows(open_cells)):
         return mark
+    by_file = None if numbers.votes.total() else _elected(file_votes, held, cells.rows(open_cells))
     if delimiter == "," and held == ".":
-        return "."
-    if not numbers.votes.total() and (mark := _elected(file_votes, held, cells.rows(open_cells))):
+        # Between commas a point is a decimal point, and only a file full of "12,5" raises a doubt.
+        mark = None if by_file == "," else "."
+    else:
+        mark = by_file or _in_keeping(cells, numbers, open_cells) or _customary(cells, numbers, held, delimiter)
+    if mark:
         return mark
-    # 987 beside 1.234 is how thousands look; a column written to three decimals would have 987.000.
-    has_bare_integers = matches(cells.text, r"-?[1-9]\d{0,2}").any()
-    points_are_usual = delimiter not in (";", None) and held == "." and not has_bare_integers
-    if not numbers.votes[","] and (delimiter == "," or points_are_usual):
-        return "."
     example = cells.examples(open_cells)[0]
     position = int(open_cells.argmax())
     raise Ambiguous(
@@ -138,6 +146,26 @@ def decimal_mark(name: str, cells: Distinct, numbers: Numbers, file_votes: Count
             for word, mark in (("point", "."), ("comma", ","))
         },
     )
+
+
+def _customary(cells: Distinct, numbers: Numbers, held: str, delimiter: str | None) -> str | None:
+    """Semicolons and workbooks are used with both marks. Other files have a point, unless they show otherwise."""
+    # 987 beside 1.234 is how thousands look; a column written to three decimals would have 987.000.
+    points_are_usual = delimiter not in (";", None) and held == "." and not matches(cells.text, r"-?[1-9]\d{0,2}").any()
+    return "." if not numbers.votes[","] and (delimiter == "," or points_are_usual) else None
+
+
+def _in_keeping(cells: Distinct, numbers: Numbers, open_cells: Mask) -> str | None:
+    """The readings differ a thousandfold. For a few cells among many certain ones, the only one within their range."""
+    certain = numbers.found & ~open_cells
+    if cells.rows(certain) < _MAJORITY * cells.rows(open_cells):
+        return None
+    others = numbers.read(".")[certain]
+    readings = {mark: values[open_cells] for mark, values in numbers.values.items()}
+    within = [
+        mark for mark, each in readings.items() if others.min() / 2 <= each.min() and each.max() <= others.max() * 2
+    ]
+    return within[0] if len(within) == 1 and others.min() > 0 else None
 
 
 def _elected(votes: Counter[str], held: str, open_rows: int) -> str | None:

@@ -39,7 +39,7 @@ def _load(content: bytes) -> pd.DataFrame:
         about = file.metadata
         limits.check_shape(about.num_rows, about.num_columns)
         size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-        limits.check_limit(size, limits.MAX_UNZIPPED_BYTES, "bytes when uncompressed", "The file")
+        limits.check_limit(size, limits.MAX_FILE_BYTES, "bytes when uncompressed", "The file")
         frame = from_arrow(file.read())
         # A named index, such as the dates of a time series, is a column like any other.
         return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)

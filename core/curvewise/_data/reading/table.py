@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from curvewise._contract.errors import CurvewiseError
-from curvewise._data.reading.cells import MISSING, Counts, Grid, Mask, counted, mask, matches, shown
+from curvewise._data import words
+from curvewise._data.reading.cells import MISSING, Counts, Grid, Mask, mask, matches, shown
 from curvewise._data.reading.columns import Typed, type_columns
 from curvewise._data.reading.header import Profile, Row, column_names, find_header
 from curvewise._data.reading.labels import tidy
@@ -77,7 +78,9 @@ def read_table(grid: Grid, options: ReadOptions) -> Typed:
     result.units |= {name: units[i] for name, i in zip(names, used, strict=True) if units and units[i]}
     result.settings = {**grid.settings, "header_row": header_row, "units_row": bool(units), **result.settings}
     if blank := int(rows.kept[-1] - rows.kept[0] + 1 - _filled(grid)[rows.kept[0] : rows.kept[-1] + 1].sum()):
-        rows.notes.append(f"{counted(blank, 'blank row')} among the data {'was' if blank == 1 else 'were'} skipped.")
+        rows.notes.append(
+            f"{words.count(blank, 'blank row')} among the data {'was' if blank == 1 else 'were'} skipped."
+        )
     result.notes = [*grid.notes, *rows.notes, *result.notes]
     return result
 
@@ -180,7 +183,7 @@ def _aligned(rows: _Rows, header: Row, header_row: int) -> Row:
         return ["", *header[:-1]]
     first = int(overflows.argmax())
     raise CurvewiseError(
-        f"Row {rows.kept[first] + 1} has {widths[first]} cells, but the table has {counted(width, 'column')}. A value "
+        f"Row {rows.kept[first] + 1} has {widths[first]} cells, but the table has {words.count(width, 'column')}. A value "
         f"in it probably holds the delimiter {grid.settings['delimiter']!r}: put that value in quotation marks. "
         "Or name the delimiter (--delimiter) or the header_row (--header-row)."
     )

@@ -7,6 +7,7 @@ from collections import Counter
 from itertools import islice
 
 import charset_normalizer
+import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,14 +16,17 @@ import pyarrow.csv
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data import limits
 from curvewise._data.reading.cells import Counts, Grid, shown, trimmed
-from curvewise._data.reading.options import DELIMITERS, ReadOptions
+from curvewise._data.reading.options import DELIMITERS, Ambiguous, ReadOptions
+from curvewise._data.words import count
 
 # Left to choose among all encodings, the detector garbles Western European text.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # Enough to see past a long preamble.
 _SAMPLE_LINES = 300
 _SAMPLE_CHARACTERS = 2_000_000
+_SNIFFED_CHARACTERS = 20_000
 _BLOCK_BYTES = 16_000_000  # Arrow takes no row that is longer than a block
+_COMMENTS = re.compile(r"(?:#(?!\d).*\n+)+(?=\s*\S)")
 _MARKUP = re.compile(r'\s*(<[?!]|<(html|table|div|meta)\b|\[?\s*\{\s*"|\{\\rtf)', re.IGNORECASE)
 
 
@@ -35,8 +39,11 @@ def decode(content: bytes, encoding: str | None) -> tuple[str, str]:
             raise CurvewiseError(
                 f"The file cannot be read as {encoding!r} ({error}). Name another encoding."
             ) from error
-    # Tables are full of symbols, so no amount of "mess" rules an encoding out.
-    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=np.inf).best()
+    # Tables are full of symbols, which the detector takes for mess: it would rank "â‚¬" above "€". Our order ranks.
+    found = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=np.inf, preemptive_behaviour=False
+    )
+    best = min(found, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if best is None:
         raise CurvewiseError(
             "The file is not text in UTF-8, UTF-16 or Windows-1252, nor a workbook. "
@@ -56,10 +63,17 @@ def text_grid(text: str, encoding: str | None, options: ReadOptions) -> Grid:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     limits.check_limit(text.count("\n") - 1, limits.MAX_ROWS, "rows")
+    if not text or text.isspace():
+        raise CurvewiseError("The file is empty. Save or export it again.")
+    left_out: list[str] = []
+    comments = _COMMENTS.match(text)
+    preamble, text = (comments[0], text[comments.end() :]) if comments else ("", text)
     try:
         delimiter = options.delimiter or _delimiter(_sample(text))
-        columns, widths = _split(_unpadded(text, delimiter), delimiter)
-    except (csv.Error, pa.ArrowInvalid) as error:
+        if options.header_row is None:
+            preamble, left_out = _without_comments(preamble, _sample(text)[0], delimiter)
+        columns, widths = _split(_unpadded(preamble + text, delimiter), delimiter)
+    except (csv.Error, clevercsv.Error, pa.ArrowInvalid) as error:
         raise CurvewiseError(
             f"The text cannot be split into cells ({shown(str(error), 80)}). Look for a quotation mark that is never "
             "closed, or name the delimiter (--delimiter)."
@@ -68,49 +82,52 @@ def text_grid(text: str, encoding: str | None, options: ReadOptions) -> Grid:
         _refuse_swallowed_rows(columns, delimiter)
     word = next((f"{word}s" for word, each in DELIMITERS.items() if each == delimiter), repr(delimiter))
     note = f"Read as {f'{encoding} ' if encoding else ''}text, with columns separated by {word}."
-    return Grid([trimmed(column) for column in columns], {"encoding": encoding, "delimiter": delimiter}, [note], widths)
+    settings = {"encoding": encoding, "delimiter": delimiter}
+    return Grid([trimmed(column) for column in columns], settings, [note, *left_out], widths)
 
 
 def _sample(text: str) -> list[str]:
-    return list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS].lstrip("\n")), _SAMPLE_LINES))
+    return list(islice(io.StringIO(text.lstrip(" \n")[:_SAMPLE_CHARACTERS]), _SAMPLE_LINES))
 
 
 def _delimiter(lines: list[str]) -> str:
-    """The delimiter that gives the most lines the same number of fields, which neither a title nor 1,5 upsets."""
-    if lines and (declared := re.match(r'"?sep=([!#-~\t])"?\W*$', lines[0])):
+    if declared := re.match(r'"?sep=([!#-~\t])"?\W*$', lines[0]):
         return declared[1]
-    lines = [line.strip(" \n") + "\n" for line in lines if line.strip()]
-    agreeing = {}
-    for delimiter in DELIMITERS.values():
-        records = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        try:
-            widths = Counter(len(record) for record in records if len(record) > 1)
-        except csv.Error:  # under this delimiter, a quotation mark is never closed
-            continue
-        agreeing[delimiter] = (max(widths.values(), default=0), widths.total())
-    spaced, _ = agreeing.pop(" ", (0, 0))
-    # A line that a delimiter splits differently, being short of its last cells, still counts half for it.
-    best = max(agreeing, key=lambda each: sum(agreeing[each]), default=",")
-    agree, split = agreeing.get(best, (0, 0))
-    # Titles and labels have spaces too, so spaces must split the first line alike, or have no rival.
-    aligned = spaced == len(lines) > split and not re.search(r'^"[^"]*"[,;]', lines[-1]) and best == ","
-    if (aligned and " " not in lines[0].partition(",")[2]) or (spaced > len(lines) / 2 and split < spaced / 2):
-        return " "
-    return best if agree else ","
+    # Runs of spaces align columns; the sniffer would see empty cells between them.
+    sample = _unpadded("".join(lines)[:_SNIFFED_CHARACTERS].replace("\0", ""), " ")
+    dialect = clevercsv.Sniffer().sniff(sample, delimiters=list(DELIMITERS.values()))
+    if dialect is None:
+        possible = {f"{word}s": each for word, each in DELIMITERS.items() if each in sample}
+        raise Ambiguous("It is not clear what separates the columns.", "delimiter", possible or {"commas": ","})
+    return str(dialect.delimiter or ",")
+
+
+def _without_comments(preamble: str, first_line: str, delimiter: str) -> tuple[str, list[str]]:
+    """The opening lines that begin with #, emptied, and a note. The last one stays if it may hold the column names."""
+    lines = preamble.split("\n")
+    comments = [position for position, line in enumerate(lines) if line]
+    if comments:
+        last = lines[comments[-1]].lstrip("# ") if delimiter == " " else lines[comments[-1]]
+        names, cells = (
+            next(csv.reader([_unpadded(line, delimiter)], delimiter=delimiter)) for line in (last, first_line)
+        )
+        if len(names) == len(cells):
+            lines[comments.pop()] = last
+    for position in comments:
+        lines[position] = ""
+    return "\n".join(lines), [f"Comments at the top were left out: {count(len(comments), 'row')}."] * bool(comments)
 
 
 def _unpadded(text: str, delimiter: str) -> str:
     """Without the spaces that align columns, or that stand before a quoted field and would hide its quotes."""
     if delimiter == " ":
-        return re.sub(r"[ \t]+", " ", text).replace(" \n", "\n").replace("\n ", "\n").strip(" ")
+        return re.sub(r"  +", " ", text).replace(" \n", "\n").replace("\n ", "\n").strip(" ")
     return re.sub(f'(?<={re.escape(delimiter)}) +"', '"', text) if f'{delimiter} "' in text else text
 
 
 def _split(text: str, delimiter: str) -> tuple[list[pa.Array], Counts]:
     """Columns of cells, and each row's number of fields. Arrow splits the rows of the usual width, quickly."""
     sampled = Counter(len(record) for record in csv.reader(_sample(text), delimiter=delimiter) if record)
-    if not sampled:
-        raise CurvewiseError("The file is empty. Save or export it again.")
     limits.check_limit(max(sampled), limits.MAX_COLUMNS, "columns")
     usual = sampled.most_common(1)[0][0]
     limits.check_shape(text.count("\n") - 1, usual)
@@ -152,8 +169,9 @@ def _interleaved(columns: list[pa.Array], records: dict[int, list[str]], widths:
 def _refuse_swallowed_rows(columns: list[pa.Array], delimiter: str) -> None:
     """A quotation mark that is never closed turns the rows below it into one cell."""
     gap = f"\\x{ord(delimiter):02x}"
-    number = r" *-?\d[\d.]* *"
-    data_line = rf"\n({number}{gap}|[^\n]*{gap}{number}({gap}|\n|$))"
+    # The next row shows in the cell as a number tight against a delimiter, where prose would have a space.
+    number = r"-?\d[\d.,]*"
+    data_line = rf"\n({number}{gap}[^ ]|[^\n]*{gap}{number}({gap}[^ ]|\n|$))"
     for column in columns:
         row = pc.index(pc.match_substring_regex(column, data_line), True).as_py()
         if row >= 0:

@@ -37,9 +37,10 @@ def closing_rows(tail: list[Row], numbers: list[int], profile: Profile, columns:
         else:
             named = re.fullmatch(_STATISTIC, label, re.IGNORECASE)
             is_summary = bool(named) and (column in profile.valued or _is_odd_one(columns[column], label, set_apart))
+        is_remark = _FOOTNOTE.match(label) or (is_word(label) and (set_apart or column in profile.valued))
         if is_summary:
             reasons.append("a total or summary")
-        elif len(filled) == 1 and profile.filled > 1 and (_FOOTNOTE.match(label) or (is_word(label) and set_apart)):
+        elif len(filled) == 1 and profile.filled > 1 and is_remark:
             reasons.append("a footnote")
         else:
             break

@@ -109,7 +109,7 @@ def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
     if sheet.end is None:
         return []
     _check_sheet(sheet.end[0] + 1, sheet.end[1] + 1)
-    limits.check_shape(sheet.height, sheet.width)
+    limits.check_shape(sheet.height - 1, sheet.width)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     try:
         merged = sheet.merged_cell_ranges
