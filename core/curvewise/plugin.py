@@ -8,6 +8,8 @@ from curvewise._contract.estimate import Estimate, Estimates
 from curvewise._contract.hooks import CAPABILITIES, Family, hookimpl
 from curvewise._contract.marks import HorizontalLine, Line, Mark, Panel, Point, VerticalLine
 from curvewise._contract.options import Option
+from curvewise._data.words import Words, listed
+from curvewise._numerics.domain import require_positive_x
 from curvewise._numerics.formula import Formula
 from curvewise._numerics.linear import (
     Basis,
@@ -20,8 +22,9 @@ from curvewise._numerics.linear import (
     line,
     weighted_sum,
 )
-from curvewise._numerics.quantiles import x_quantiles
 from curvewise._numerics.links import LINKS
+from curvewise._numerics.nonlinear.fit import NonlinearFit, nonlinear_least_squares
+from curvewise._numerics.quantiles import x_quantiles
 from curvewise._numerics.reml import Tuning
 from curvewise._numerics.smooth import FittedSmooth, penalised_smooth
 from curvewise._numerics.splines import Smooth, b_splines, control_points, smooth_term
@@ -40,12 +43,13 @@ __all__ = [
     "Estimate",
     "Estimates",
     "Family",
-    "Formula",
     "FittedSmooth",
+    "Formula",
     "GroupFit",
     "HorizontalLine",
     "Line",
     "Mark",
+    "NonlinearFit",
     "NotApplicable",
     "Option",
     "Panel",
@@ -60,6 +64,7 @@ __all__ = [
     "Triangle",
     "Tuning",
     "VerticalLine",
+    "Words",
     "all_rows",
     "b_splines",
     "best_by_bic",
@@ -70,8 +75,11 @@ __all__ = [
     "lack_of_fit",
     "least_squares",
     "line",
+    "listed",
+    "nonlinear_least_squares",
     "penalised_smooth",
     "real_rows",
+    "require_positive_x",
     "smooth_term",
     "summarise",
     "weighted_sum",

@@ -78,13 +78,13 @@ def _grow(data: Data, term: TermMaker, smooth: Sequence[int], constrain: Constra
         terms = [
             make(axis.values, axis.counts, int(size)) for make, axis, size in zip(makers, axes, sizes, strict=True)
         ]
-        curve = _fit(points, terms, smooth, constrain)
-        doubled = np.minimum(2 * sizes, largest).astype(int)
-        if (doubled == sizes).all():
-            return curve
-        grown = np.where(_too_stiff(points, curve, axes), doubled, sizes)
+        curve = _fit(points, terms, smooth)
+        grown = np.minimum(2 * sizes, largest).astype(int)
+        if (grown > sizes).any():
+            grown = np.where(_too_stiff(points, curve, axes), grown, sizes)
         if (grown == sizes).all() or grown.sum() > MOST_COLUMNS:
-            return curve
+            # The constraint comes last, since the pattern that it leaves in the residuals is no reason to grow.
+            return _fit(points, terms, smooth, constrain) if constrain else curve
         sizes = grown
         if points.is_summary and sizes.max() > LARGEST_ON_USUAL_SUMMARY:
             points = summarise(data, 2 * BINS)
@@ -106,7 +106,7 @@ def _axes(points: Data, smooth: Sequence[int]) -> list[_Axis]:
     return by_group + [axis(points.covariates[:, column], slice(None)) for column in smooth]
 
 
-def _fit(points: Data, terms: Sequence[Smooth], smooth: Sequence[int], constrain: Constraint | None) -> Curve:
+def _fit(points: Data, terms: Sequence[Smooth], smooth: Sequence[int], constrain: Constraint | None = None) -> Curve:
     own, shared = terms[: points.n_groups], terms[points.n_groups :]
     # A smooth covariate's straight part is its ordinary column, so only its bends are added.
     widths = [*(term.size for term in own), len(points.covariate_terms), *(term.size - 2 for term in shared)]
