@@ -35,6 +35,11 @@ def real_rows(data: Data) -> Data:
     return Source.of(data).rows() if data.is_summary else data
 
 
+def all_rows(data: Data) -> Data:
+    """Every row, held-out ones included. It is only for choosing how finely to summarise, as the bins themselves are."""
+    return Source.of(data).compressor.whole
+
+
 def transformed(data: Data, response: Response) -> Data:
     """The same data with y transformed. A summary is rebuilt from the transformed rows."""
     source = replace(Source.of(data), response=response)
