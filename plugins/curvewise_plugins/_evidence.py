@@ -1,0 +1,54 @@
+"""Whether a break or a cycle is more than a search would find in noise, under the fit's own noise model."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from curvewise import plugin
+
+CLEAR = 0.05
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The test of some terms, as if their knot or period had been given."""
+
+    p_value: float
+    chi_square: float
+    """The value that has that p, on as many degrees of freedom as there are terms."""
+
+    def tries_along(self, length: float) -> float:
+        """How many tests a smooth search amounts to, when its columns turn through this angle (Davies, 1987)."""
+        return float(1 + length * np.sqrt(self.chi_square / (2 * np.pi)))
+
+
+def evidence_for(
+    fit: plugin.GroupFit, bases: Sequence[plugin.Basis], terms: Collection[str], without: Sequence[plugin.Basis]
+) -> Evidence:
+    """The likelihood ratio for the group's `terms`, divided by the variance that the fit's errors give their direction.
+
+    So it allows for uneven scatter, clusters and serial correlation just as the fit's intervals do.
+    """
+    data = fit.whole.data
+    curve = plugin.least_squares(data, bases)
+    gain = plugin.lack_of_fit(data, plugin.least_squares(data, without)) - plugin.lack_of_fit(data, curve)
+    noise = replace(fit.whole, curve=curve).noise
+    tested = [each for each in curve.coefficients if each.group == fit.group and each.term in terms]
+    gradients = np.array([each.gradient for each in tested])
+    loadings = gradients @ noise.root
+    lengths = np.linalg.norm(loadings, axis=1) + np.finfo(float).tiny
+    correlations = loadings @ loadings.T / np.outer(lengths, lengths)
+    mix, _, rank, _ = np.linalg.lstsq(correlations, np.array([each.estimate for each in tested]) / lengths)
+    direction = ((mix / lengths) @ gradients)[None]
+    with np.errstate(all="ignore"):
+        ratio = gain * np.sum((direction @ noise.root) ** 2) / noise.variance(direction)[0]
+    if not ratio > 0:
+        return Evidence(1.0, 0.0)
+    p_value = max(float(special.fdtrc(rank, min(noise.df(direction)[0], 1e9), min(ratio / rank, 1e100))), 1e-300)
+    return Evidence(p_value, float(special.chdtri(rank, p_value)))
+
+
+def say_p(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else "p > 0.5" if p_value > 0.5 else f"p = {p_value:.2g}"

@@ -1,0 +1,144 @@
+"""The period, the harmonics and the trend that fit one group best."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvewise import plugin
+from curvewise.plugin import Array
+from curvewise_plugins._searching import Series
+from curvewise_plugins.periodic.cycle import Cycle
+from curvewise_plugins.periodic.fits import Fits
+from curvewise_plugins.periodic.periodogram import Periodogram
+
+Limits = tuple[float, float]
+
+MOST_HARMONICS, MOST_TREND = 6, 3
+# Tight clusters far apart would ask for millions of cycles, and the work grows with them.
+MOST_CYCLES = 200_000
+# A summary follows a wave only with this many bins to a cycle.
+BINS_PER_CYCLE = 4
+# Peaks to compare on the true x, and the share of the highest that they must reach, which allows for the grid's losses.
+SHORTLIST, LEAST_HEIGHT = 8, 0.6
+# With more points than this, a candidate is worth a pass over them only if the periodogram stands out from noise there.
+FEW_POINTS = 4_000
+MOST_STEPS = 12
+# Polishing ends with a step that gains less than this share of the sum of squares.
+SETTLED = 1e-7
+# A candidate this far behind in BIC, even after twice the gain that its next step promises, is dropped.
+HOPELESS = 1.0
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the user fixed. None is left to the search."""
+
+    period: float | None
+    harmonics: int | None
+    trend: int | None
+
+
+@dataclass(frozen=True)
+class Optimum:
+    cycle: Cycle
+    sse: float
+    curvature: float = np.nan
+    """The second derivative of the sum of squares by the frequency."""
+
+
+def frequency_limits(rows: plugin.Data) -> Limits:
+    """From two cycles in the range of x, to one in twice the median spacing."""
+    low, high = rows.x_range
+    spacings = np.diff(rows.sorted().x)
+    # Rows a rounding error apart are at the same x.
+    spacings = spacings[spacings > 1e-14 * max(abs(low), abs(high))]
+    if len(spacings) < 5:
+        raise plugin.NotApplicable("a search for a period needs at least six distinct x values")
+    slowest = 2 / (high - low)
+    fastest = min(0.5 / float(np.median(spacings)), max(rows.n, MOST_CYCLES) / (high - low), resolution(rows))
+    if fastest <= slowest:
+        raise plugin.NotApplicable("its x values are too far apart to show a cycle twice")
+    return slowest, fastest
+
+
+def resolution(rows: plugin.Data) -> float:
+    """The highest frequency that a summary can follow."""
+    widest = 0.0 if rows.extent is None else float(np.diff(rows.extent).max())
+    return 1 / (BINS_PER_CYCLE * widest) if widest else np.inf
+
+
+def stands_out(cycle: Cycle, n: int) -> bool:
+    """A rough screen: the best of about n frequencies gains 2·ln n in pure noise, and seldom 8 more."""
+    return bool(cycle.strength > 2 * np.log(n) + 8)
+
+
+def search(series: Series, wanted: Wanted, known: Cycle) -> Cycle:
+    """The best cycle. One that is `known` from an earlier round is among the candidates."""
+    fits = Fits(series, _trends(series, wanted))
+    fewest, most = wanted.harmonics or 1, wanted.harmonics or MOST_HARMONICS
+    if wanted.period:
+        return _best_terms(fits, 1 / wanted.period, fewest, most)
+    limits = frequency_limits(series.rows)
+    candidates = shortlist(fits, fits.periodogram(*limits), most)
+    if known.harmonics:
+        candidates = np.append(candidates, known.frequency)
+    # Even a fixed number of harmonics must earn their place at first, or half the frequency would do as well.
+    cycle = polish(fits, candidates, limits, 1, most).cycle
+    return cycle if cycle.harmonics >= fewest else polish(fits, np.array([cycle.frequency]), limits, most, most).cycle
+
+
+def _trends(series: Series, wanted: Wanted) -> Sequence[int]:
+    if wanted.trend is not None:
+        return [wanted.trend]
+    distinct = np.count_nonzero(series.x[1:] > series.x[:-1]) + 1
+    spare = min(distinct, series.rows.n - 2) - 1 - 2 * (wanted.harmonics or 1) - (wanted.period is None)
+    return range(min(max(spare, 0), MOST_TREND) + 1)
+
+
+def _best_terms(fits: Fits, frequency: float, fewest: int, most: int) -> Cycle:
+    if fewest == most and len(fits.trends) == 1:
+        return Cycle(frequency, most, int(fits.trends[0]))
+    scores = fits.bic(*fits.table(np.array([frequency]), most), fewest)
+    trend, last = divmod(int(scores.argmin()), most)
+    return Cycle(frequency, last + 1, int(fits.trends[trend]))
+
+
+def shortlist(fits: Fits, spectrum: Periodogram, harmonics: int) -> Array:
+    """The highest peaks, and the slower cycles of which the highest could be a harmonic."""
+    peaks, heights = spectrum.peaks(SHORTLIST)
+    multiples = np.arange(1, harmonics + 1)
+    slower, keep = peaks[0] / multiples[1:], heights >= LEAST_HEIGHT * heights[0]
+    if len(fits.x) > FEW_POINTS:
+        highest_of_noise = 2 * (fits.left + fits.series.hidden) / fits.n * np.log(fits.n)
+        keep[1:] &= heights[1:] > 1.3 * highest_of_noise
+        is_strong = spectrum.at(np.outer(slower, multiples)) > highest_of_noise / 2
+        slower = slower[(is_strong & (multiples % multiples[1:, None] > 0)).any(axis=1)]
+    return np.concatenate([peaks[keep], slower[slower >= spectrum.frequencies[0]]])
+
+
+def polish(fits: Fits, frequencies: Array, limits: Limits, fewest: int, most: int) -> Optimum:
+    """Newton's method on each candidate's own best terms, dropping candidates as they fall behind."""
+    reach, harmonics = np.full(len(frequencies), 0.02 / fits.span), most
+    for _ in range(MOST_STEPS):
+        count = len(frequencies)
+        sse, distinct = fits.table((frequencies + np.outer([0, -1, 1], reach)).ravel(), harmonics)
+        table = fits.bic(sse[:count], distinct[:count], fewest).reshape(count, -1)
+        scores, (trend, last) = table.min(axis=1), np.divmod(table.argmin(axis=1), harmonics)
+        here, below, above = sse.reshape(3, count, *sse.shape[1:])[:, np.arange(count), trend, last]
+        slope, curvature = (above - below) / (2 * reach), (above + below - 2 * here) / reach**2
+        longest = 0.25 / (fits.span * np.sqrt(last + 1))  # a peak is about one cycle per range wide
+        step = -slope / np.maximum(curvature, np.abs(slope) / longest + 1e-300)
+        step = np.clip(frequencies + step, *limits) - frequencies
+        gain = np.minimum(-slope * step / 2, here)
+        frequencies, reach = frequencies + step, np.clip(np.abs(step) / 2, 1e-4 / fits.span, reach)
+        hoped = scores + fits.n * np.log((np.maximum(here - 2 * gain, 0) + fits.floor) / (here + fits.floor))
+        alive, best = hoped <= scores.min() + HOPELESS, scores.argmin()
+        cycle = Cycle(
+            float(frequencies[best]), int(last[best]) + 1, int(fits.trends[trend[best]]), fits.strength(here[best])
+        )
+        found = Optimum(cycle, float(here[best]), float(curvature[best]))
+        if (gain[alive] <= SETTLED * here[alive] + fits.floor / 100).all():
+            break
+        frequencies, reach, harmonics = frequencies[alive], reach[alive], min(int(last[alive].max()) + 3, most)
+    return found
