@@ -35,6 +35,11 @@ def test_numbers(cells, expected):
     assert column(*cells) == expected
 
 
+def test_columns_of_many_distinct_cells():
+    rows = [[f"id{row}", f"${row}.5"] for row in range(6000)]
+    assert table(as_csv([["id", "v"], *rows])) == {"id": [row[0] for row in rows], "v": [n + 0.5 for n in range(6000)]}
+
+
 def test_a_late_fraction_is_not_rounded():
     assert column(*[1] * 5000, 2.6)[-1] == 2.6
 

@@ -30,9 +30,30 @@ def test_xls():
     pd.testing.assert_frame_equal(read(content), FRAME)
 
 
-def test_ods(tmp_path):
-    FRAME.to_excel(tmp_path / "a.ods", index=False)
-    pd.testing.assert_frame_equal(read(tmp_path / "a.ods"), FRAME)
+def ods(change=lambda xml: xml):
+    saved, changed = io.BytesIO(), io.BytesIO()
+    FRAME.to_excel(saved, engine="odf", index=False)
+    with zipfile.ZipFile(saved) as source, zipfile.ZipFile(changed, "w") as target:
+        assert "content.xml" in source.namelist()
+        for name in source.namelist():
+            target.writestr(name, change(source.read(name)))
+    return changed.getvalue()
+
+
+def with_repeated_rows(attributes):
+    cell = b'<table:table-cell table:number-columns-repeated="1000" %b/>' % attributes
+    rows = b'<table:table-row table:number-rows-repeated="1000000">%b</table:table-row>' % cell
+    return lambda xml: xml.replace(b"</table:table>", rows + b"</table:table>")
+
+
+def test_ods():
+    pd.testing.assert_frame_equal(read(ods()), FRAME)
+
+
+def test_repeated_ods_cells_count_only_if_they_are_filled():
+    pd.testing.assert_frame_equal(read(ods(with_repeated_rows(b""))), FRAME)
+    with pytest.raises(CurvewiseError, match="1,000,004,000 cells"):
+        read(ods(with_repeated_rows(b'office:value-type="float" office:value="1"')))
 
 
 def test_parquet_with_an_index_and_numbers_as_text():

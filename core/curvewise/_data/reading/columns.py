@@ -23,6 +23,8 @@ from curvewise._data.words import count
 _NUMERIC_SHARE = 2 / 3
 # A design's levels (control, 10, 20, 50) are this few at most; measurements take more values.
 _FEW_LEVELS = 12
+# A sample shows that a column of many identifiers holds no values, and spares trying every style on each of them.
+_SAMPLE_CELLS = 5_000
 # Past this a float no longer holds every whole number, and neighbouring identifiers would merge.
 _EXACT_INTEGERS = 2**53
 
@@ -44,7 +46,7 @@ def type_columns(columns: dict[str, pa.Array], options: ReadOptions, delimiter: 
         if not isinstance(name, str) or name not in columns:
             raise unknown("column", name, columns)
     typing = _Typing(options, delimiter)
-    waiting = {name: found for name, column in columns.items() if (found := typing.examine(name, column))}
+    waiting = {name: pending for name, column in columns.items() if (pending := typing.examine(name, column))}
     for name, (cells, found) in waiting.items():
         if isinstance(found, Numbers):
             typing.finish_numbers(name, columns[name], cells, found)
@@ -74,6 +76,9 @@ class _Typing:
             self.result.columns[name] = pd.Series(moments)
             return None
         cells = Distinct.of(column)
+        if not forced and len(cells.text) > _SAMPLE_CELLS and not _may_hold_values(name, column):
+            self._store_labels(name, cells)
+            return None
         filled = _filled(cells)
         numbers = find_numbers(cells)
         if forced or (_mostly(cells, numbers.found, filled) and not _words_are_levels(cells, numbers.found, filled)):
@@ -89,8 +94,7 @@ class _Typing:
             self.result.notes.append(f"Times in {name!r} were read as hours.")
             self._count_strays(name, cells, np.isfinite(hours), "time")
             return None
-        self.result.columns[name], notes = labels(name, cells)
-        self.result.notes += notes
+        self._store_labels(name, cells)
         if 2 * cells.rows(numbers.found) >= cells.rows(filled) > 0:
             word = cells.examples(filled & ~numbers.found)[0]
             self.result.notes.append(f"{name!r} was read as labels, since it has {word!r} among its numbers.")
@@ -151,6 +155,10 @@ class _Typing:
             whole = (np.abs(values) < _EXACT_INTEGERS).all() and (values == np.floor(values)).all()
             self.result.columns[name] = pd.Series(values.astype(np.int64) if whole else values, copy=False)
 
+    def _store_labels(self, name: str, cells: Distinct) -> None:
+        self.result.columns[name], notes = labels(name, cells)
+        self.result.notes += notes
+
     def _count_strays(self, name: str, cells: Distinct, read: Mask, noun: str) -> None:
         strays = _filled(cells) & ~read
         if rows := cells.rows(strays):
@@ -164,6 +172,14 @@ class _Typing:
 
 def _filled(cells: Distinct) -> Mask:
     return ~is_one_of(pc.utf8_lower(cells.text), MISSING)
+
+
+def _may_hold_values(name: str, column: pa.Array) -> bool:
+    """Whether any cell of a sample is a number, a date or a time."""
+    filled = column.filter(~is_one_of(pc.utf8_lower(column), MISSING))
+    sample = Distinct.of(filled.take(np.random.default_rng(0).integers(len(filled), size=_SAMPLE_CELLS)))
+    found = find_numbers(sample).found | find_dates(name, sample).found | np.isfinite(clock_hours(sample.text))
+    return bool(found.any())
 
 
 def _mostly(cells: Distinct, found: Mask, filled: Mask) -> bool:

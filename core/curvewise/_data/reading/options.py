@@ -55,10 +55,10 @@ class ReadOptions:
         return {name: list(value) if isinstance(value, tuple) else value for name, value in given.items()}
 
 
-def _is_valid(name: str, kind: type, value: Any) -> bool:
+def _is_valid(name: str, kind: Any, value: Any) -> bool:
     if name == "sheet":
         return type(value) in (str, int)
-    if type(value) is not kind:
+    if kind is not type(value):
         return False
     if name == "delimiter":
         return len(value) == 1 and value.isascii() and value not in '"\r\n\0'

@@ -183,9 +183,9 @@ def _aligned(rows: _Rows, header: Row, header_row: int) -> Row:
         return ["", *header[:-1]]
     first = int(overflows.argmax())
     raise CurvewiseError(
-        f"Row {rows.kept[first] + 1} has {widths[first]} cells, but the table has {words.count(width, 'column')}. A value "
-        f"in it probably holds the delimiter {grid.settings['delimiter']!r}: put that value in quotation marks. "
-        "Or name the delimiter (--delimiter) or the header_row (--header-row)."
+        f"Row {rows.kept[first] + 1} has {widths[first]} cells, but the table has {words.count(width, 'column')}. "
+        f"A value in it probably holds the delimiter {grid.settings['delimiter']!r}: put that value in quotation "
+        "marks. Or name the delimiter (--delimiter) or the header_row (--header-row)."
     )
 
 

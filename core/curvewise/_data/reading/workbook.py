@@ -1,8 +1,6 @@
 """A sheet of an Excel or OpenDocument workbook as a grid of cells."""
 
 import io
-import re
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,11 +12,9 @@ from curvewise._contract.errors import CurvewiseError, unknown
 from curvewise._data import limits
 from curvewise._data.reading.cells import Grid, as_text, shown
 from curvewise._data.reading.header import is_value
+from curvewise._data.reading.unzipped import check_sheet, check_unzipped
 
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?\br="([A-Z]+)(\d+)"[^>/]*>')
-_CHUNK_BYTES = 4_000_000
-_LONGEST_TAG = 200
 # A sheet of notes may hold a date or a version; a table has at least this many rows with a value beside another cell.
 _TABLE_ROWS = 3
 
@@ -26,7 +22,7 @@ _TABLE_ROWS = 3
 def workbook_grid(content: bytes, wanted: str | int | None) -> Grid:
     with _as_refusal():
         if content.startswith(ZIP):
-            _check_unzipped(content)
+            check_unzipped(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
@@ -56,32 +52,6 @@ def _as_refusal() -> Iterator[None]:
         ) from error
 
 
-def _check_unzipped(content: bytes) -> None:
-    """Refuse a workbook that is small only when zipped, before any of it is loaded."""
-    archive = zipfile.ZipFile(io.BytesIO(content))
-    size = sum(member.file_size for member in archive.infolist())
-    limits.check_limit(size, limits.MAX_UNZIPPED_BYTES, "bytes when unzipped", "The workbook")
-    for member in archive.infolist():
-        last_row, last_column, carried = 0, 0, b""
-        # Reading to the end also fails on a member that is larger than it claims.
-        with archive.open(member) as stream:
-            while chunk := stream.read(_CHUNK_BYTES):
-                if cells := _FILLED_CELL.findall(carried + chunk):
-                    letters, digits = map(set, zip(*cells, strict=True))
-                    last_column = max(last_column, *map(_column_number, letters))
-                    last_row = max(last_row, *map(int, digits))
-                    _check_sheet(last_row, last_column)
-                carried = chunk[-_LONGEST_TAG:]
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * int(26**place) for place, letter in enumerate(reversed(letters)))
-
-
-def _check_sheet(rows: int, columns: int) -> None:
-    limits.check_limit(rows * columns, limits.MAX_SHEET_CELLS, "cells up to its last row and column", "A sheet")
-
-
 def _sheet_name(wanted: str | int, names: list[str]) -> str:
     spellings = {str(number): name for number, name in enumerate(names, 1)}
     if isinstance(wanted, str):
@@ -105,16 +75,16 @@ def _first_table(book: CalamineWorkbook, names: list[str]) -> tuple[str, list[li
 
 
 def _rows(book: CalamineWorkbook, name: str) -> list[list[Any]]:
-    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except MergedCellsNotSupported:  # in ODS
+        sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
     if sheet.end is None:
         return []
-    _check_sheet(sheet.end[0] + 1, sheet.end[1] + 1)
+    check_sheet(sheet.end[0] + 1, sheet.end[1] + 1)
     limits.check_shape(sheet.height - 1, sheet.width)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    try:
-        merged = sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        merged = []
     # A label merged down the rows of its group belongs to each of them.
     for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
