@@ -24,6 +24,7 @@ class Formula:
         self.text = text
         self.tree = parse(text)
         self.parameters = tuple(name for name in names_in(self.tree) if name != "x")
+        self.uses_x = "x" in names_in(self.tree)
 
     def __repr__(self) -> str:
         return f"Formula({self.text!r})"

@@ -1,0 +1,142 @@
+"""From each group's own best fit to the fit of all the rows, with what the groups have in common."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from curvewise._contract.data import Array, Data
+from curvewise._contract.errors import NotApplicable
+from curvewise._numerics.nonlinear.descent import CLOSE, ROUGH, Optimum, descend
+from curvewise._numerics.nonlinear.problem import Problem
+from curvewise._numerics.nonlinear.search import Search, best_among
+
+Canonical = Callable[[dict[str, float]], Mapping[str, float]]
+
+# A mix of unit derivatives that is shorter than this leaves the curve as it is, to rounding.
+REDUNDANT = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Groups that are fitted together: all of them if they have anything in common, and otherwise one."""
+
+    problem: Problem
+    """On the points that were searched, which stand for the rows in any profile."""
+    values: Array
+
+    @cached_property
+    def by_group(self) -> Array:
+        return self.values[self.problem.slots]
+
+    @cached_property
+    def redundancies(self) -> list[list[int]]:
+        """Sets of places in the vector whose values can change together and leave the curve as it is."""
+        slots = np.array(self.problem.linear + self.problem.searched)
+        with np.errstate(all="ignore"):
+            triangle = self.problem.linearise(self.values, pinned=False)[:-1, :-1]
+        lengths = np.hypot.reduce(triangle, axis=0)
+        unit = triangle / np.where(lengths > 0, lengths, 1)
+        found: list[list[int]] = []
+        independent: list[int] = []
+        if np.abs(unit.diagonal()).min() > REDUNDANT:
+            return found
+        for column in range(len(slots)):
+            mix = np.linalg.lstsq(unit[:, independent], unit[:, column])[0]
+            if np.linalg.norm(unit[:, independent] @ mix - unit[:, column]) > REDUNDANT:
+                independent.append(column)
+            else:
+                found.append(sorted([*slots[independent][np.abs(mix) > 1e-6].tolist(), int(slots[column])]))
+        return found
+
+
+def solve(search: Search, points: Data, data: Data, canonical: Canonical | None) -> list[Block]:
+    """Search on `points`, which are the data or their summary."""
+    space = search.space
+    groups = without_covariates(points).by_group()
+    if not all(len(group.x) for group in groups):
+        raise NotApplicable("one of the groups has no rows")
+    problems, found = [Problem(space, group) for group in groups], []
+    for problem in problems:
+        found.append(_in_form(problem, search.best(problem), canonical))
+    wholes = data.by_group
+    if data.covariate_terms or (space.shared and data.n_groups > 1):
+        joint = Problem(space, points)
+        starts = _joint_starts(search, joint, np.array([each.values for each in found]), canonical)
+        best = best_among([descend(joint, joint.vector(start), search.tolerance) for start in starts])
+        problems, found, wholes = [joint], [_in_form(joint, best, canonical)], lambda: [data]
+    if points is not data:
+        found = [_polish(Problem(space, rows), each) for rows, each in zip(wholes(), found, strict=True)]
+    return [Block(problem, converged(each)) for problem, each in zip(problems, found, strict=True)]
+
+
+def converged(found: Optimum) -> Array:
+    if found.ending == "unfinished":
+        raise NotApplicable("its fit does not converge on these rows; try initial values, bounds or fewer parameters")
+    return found.values
+
+
+def without_covariates(data: Data) -> Data:
+    """Take the covariates out of y, by their effect among rows of nearly equal x. It is only for finding a start."""
+    if not data.covariate_terms:
+        return data
+    if "adjusted" not in data.cache:
+        rows = data.sorted()
+        size = max(round((len(rows.x) / data.n_groups) ** 0.4), 3)
+        is_new_group = np.diff(rows.group, prepend=-1) != 0
+        is_new_x = np.diff(rows.x, prepend=np.nan) != 0
+        starts = np.flatnonzero(is_new_group | (is_new_x & (np.cumsum(is_new_x) % size == 1)))
+        values, weights = np.column_stack([rows.x, rows.covariates, rows.y]), rows.weights[:, None]
+        means = np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts)
+        within = (values - np.repeat(means, np.diff(starts, append=len(values)), axis=0)) * np.sqrt(weights)
+        sizes = np.abs(values[:, :-1] - means[0, :-1]).max(axis=0) + 1e-300
+        effects = (np.linalg.lstsq(within[:, :-1] / sizes, within[:, -1], rcond=1e-8)[0] / sizes)[1:]
+        plain = replace(data, covariates=data.covariates[:, :0], covariate_terms=())
+        data.cache["adjusted"] = replace(plain, y=data.y - data.covariates @ effects)
+    adjusted: Data = data.cache["adjusted"]
+    return adjusted
+
+
+def _joint_starts(search: Search, joint: Problem, own: Array, canonical: Canonical | None) -> list[Array]:
+    """With parameters to share: all groups as one, and each group refitted around a few common values."""
+    space, data = search.space, without_covariates(joint.data)
+    shared = [index for index in space.shared if index in space.free]
+    if not shared or data.n_groups == 1:
+        return [own]
+    as_one = Problem(space, replace(data, group=np.zeros_like(data.group), n_groups=1))
+    pooled = _in_form(as_one, search.best(as_one), canonical).values
+    starts = [np.tile(pooled, (len(own), 1))]
+    if len(shared) < len(space.free):
+        for common in (pooled, np.quantile(own, 0.5, axis=0, method="lower"), own[-1]):
+            held = replace(space, fixed={**space.fixed, **{index: common[index] for index in shared}})
+            around = replace(search, space=held, winners=list(held.admit(own)))
+            starts.append(np.array([around.best(Problem(held, group)).values for group in data.by_group()]))
+    return starts
+
+
+def _in_form(problem: Problem, found: Optimum, canonical: Canonical | None) -> Optimum:
+    """The same curves with their parameters in the usual form, unless that breaks what is fixed, bounded or shared."""
+    if canonical is None:
+        return found
+    space, before = problem.space, found.values[problem.slots]
+    named = [dict(zip(space.names, row, strict=True)) for row in before]
+    changes = [canonical(dict(each)) for each in named]
+    if not any(changes):
+        return found
+    after = np.array(
+        [[(old | dict(new))[name] for name in space.names] for old, new in zip(named, changes, strict=True)]
+    )
+    values = found.values.copy()
+    values[problem.slots] = after
+    allowed = (values[problem.slots] == after).all() and (space.unlimited().admit(after) == after).all()
+    return replace(found, values=values) if allowed else found
+
+
+def _polish(problem: Problem, found: Optimum) -> Optimum:
+    """From a summary's fit to the rows' own. One that ran off has nowhere to settle, and only needs its level set."""
+    if found.ending == "limit":
+        trial = problem.project(found.values)
+        if trial.sse <= found.sse * (1 + 1 / problem.data.n):
+            return Optimum(trial.values, trial.sse, "limit")
+    return descend(problem, found.values, ROUGH if found.ending == "limit" else CLOSE * 100)
