@@ -10,6 +10,7 @@ import pytest
 
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data.frames import as_frame, typed
+from curvewise._data.reader import read
 
 COLUMNS = {"x": [1.5, 2.5], "g": ["a", "b"], "day": [dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 2)]}
 
@@ -64,3 +65,8 @@ def test_strays_are_counted_and_the_index_kept():
 def test_a_doubtful_column_is_refused_with_a_remedy_for_frames():
     with pytest.raises(CurvewiseError, match=r"'day'.*to_datetime"):
         typed(pd.Series(["01/02/2024", "01/03/2024"], name="day"))
+
+
+def test_a_column_read_as_text_is_not_typed_again():
+    frame = read(b"g,y\n007,1\n7,2\n", as_text="g")
+    assert typed(frame["g"])[0].tolist() == ["007", "7"]

@@ -11,7 +11,7 @@ from curvewise._contract.errors import CurvewiseError
 from curvewise._data.reading.cells import as_text, trimmed
 from curvewise._data.reading.columns import type_columns
 from curvewise._data.reading.options import Ambiguous, ReadOptions
-from curvewise._data.receipt import Strays
+from curvewise._data.receipt import Strays, receipt
 
 
 def as_frame(data: Any) -> pd.DataFrame:
@@ -55,7 +55,8 @@ def text_cells(column: pd.Series) -> pa.Array:
 
 def typed(column: pd.Series) -> tuple[pd.Series, Strays | None]:
     """A column of text or objects as numbers, dates or labels, as the reader would type it, and any stray words."""
-    if not holds_text(column):
+    kept_as_typed = column.name in receipt(column).options.get("as_text", ())
+    if kept_as_typed or not holds_text(column):
         return column, None
     name = str(column.name)
     try:

@@ -31,6 +31,6 @@ class Receipt:
         return frame
 
 
-def receipt(frame: pd.DataFrame) -> Receipt:
+def receipt(frame: pd.DataFrame | pd.Series) -> Receipt:
     """How this table was read; an empty receipt for one that Curvewise did not read."""
     return Receipt(**frame.attrs.get(_KEY, {}))
