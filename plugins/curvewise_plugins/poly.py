@@ -85,7 +85,7 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
             yield f"The curve bends {side}: its slope gets steadily {slope} as {words.x} increases."
     for x in tangent_places(fit):
         rate = words.y_by(fit.slope([x])[0] * words.step())
-        yield f"Where {words.x} is {words.x_at(x)}, the slope is {rate} for {words.each_step()}."
+        yield f"{words.start(words.where(x))}, the slope is {rate} for {words.each_step()}."
 
 
 @plugin.hookimpl

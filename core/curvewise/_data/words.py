@@ -1,6 +1,7 @@
 """Numbers as a person would say them, in the user's own names and units."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from curvewise._contract.estimate import Estimate
 
-CURRENCIES = ("$", "€", "£", "¥", "₹")
+CURRENCIES = ("$", "US$", "€", "£", "¥", "₹")
 DAY_LENGTHS = {"year": 365.25, "month": 365.25 / 12, "week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
 DAY_LENGTHS["second"] = 1 / 86400
 
@@ -52,8 +53,8 @@ def listed(items: list[str], most: int = 5, joint: str = "and") -> str:
 
 
 def round_step(span: float) -> float:
-    """A step of 1, 10, 1,000 or the like that fits into `span` between 3 and 30 times."""
-    return 10.0 ** math.floor(math.log10(span / 3))
+    """A step of 1, 10, 1,000 or the like that fits into `span` between 12 and 120 times; or 1, if that is near."""
+    return 1.0 if 2 <= span <= 200 else 10.0 ** math.floor(math.log10(span / 12))
 
 
 def _phrase(value: Estimate | float, say: Callable[[float, float | None], str], unit: str = "", tail: str = "") -> str:
@@ -105,6 +106,16 @@ class Words:
         """The phrase with a capital letter. Do not use it on one that opens with a user's name."""
         return phrase[:1].upper() + phrase[1:]
 
+    @property
+    def is_time(self) -> bool:
+        """Whether x is a date or a calendar year."""
+        is_named_year = re.search(r"year|\byr\b|jahr|année|año", f"{self.x} {self.x_unit}", re.IGNORECASE)
+        return self.origin is not None or bool(is_named_year and self.x_range[0] >= 1000 and self.x_range[1] <= 2500)
+
+    def where(self, x: Estimate | float) -> str:
+        """Such as "where dose is 2 mg", or "around 1974" for a time."""
+        return f"around {self.x_at(x)}" if self.is_time else f"where {self.x} is {self.x_at(x)}"
+
     def date(self, x: float) -> pd.Timestamp:
         assert self.origin is not None
         if not abs(x) < 1e6:
@@ -123,7 +134,7 @@ class Words:
             if precision is None and abs(value) > high - low:
                 text = number(value, (high - low) / 10, not is_year)
                 return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
-            return number(value, precision, not is_year)
+            return number(value, precision or (100 if 1e5 <= abs(value) < 1e6 else None), not is_year)
 
         return _phrase(x, say, "" if is_year and self.x_unit.startswith("year") else self.x_unit)
 
@@ -138,7 +149,7 @@ class Words:
     def x_by(self, length: Estimate | float) -> str:
         """A distance along x: "$1,000", or "3 weeks" for dates."""
         if self.origin is None:
-            return amount(length, self.x_unit)
+            return amount(length, "years" if self.is_time else self.x_unit)
         days = abs(length.value if isinstance(length, Estimate) else length)
         name = next((name for name, size in DAY_LENGTHS.items() if days >= 2 * size or days == size), "second")
         return amount(length * (1 / DAY_LENGTHS[name]), name + "s")
@@ -147,17 +158,19 @@ class Words:
         """A round distance along x to quote rates per."""
         span = self.x_range[1] - self.x_range[0]
         if self.origin is None:
-            return 1.0 if 2 <= span <= 200 else round_step(span)
+            return round_step(span)
         units = [size for name, size in DAY_LENGTHS.items() if name not in ("month", "week")]
         return next((size for size in units if span >= 2 * size), units[-1])
 
     def each_step(self) -> str:
         """Such as "each extra $1,000 of income", or "each year" for dates."""
-        if self.origin is not None:
-            return f"each {self.x_by(self.step()).removeprefix('1 ')}"
+        step = self.x_by(self.step())
+        step = step.removeprefix("1 ") if step[2:].isalpha() and len(step) > 4 else step
+        if self.is_time:
+            return f"each {step}"
         if not self.x_unit:
             return f"each step of {number(self.step())} in {self.x}"
-        return f"each extra {self.x_by(self.step())} of {self.x}"
+        return f"each extra {step} of {self.x}"
 
     def y_at(self, y: Estimate | float) -> str:
         """A level of y."""

@@ -10,6 +10,7 @@ import numpy as np
 from curvewise._contract.curve import Coefficient, Curve, Profile, Response
 from curvewise._contract.data import CHUNK, Array, Data, Rows, Selection
 from curvewise._contract.errors import NotApplicable
+from curvewise._numerics.domain import require_positive
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.summary import real_rows, summarise, transformed
 from curvewise._numerics.triangle import Solution, Triangle, solve, stack, upper
@@ -152,6 +153,9 @@ def least_squares(
     if response:
         if data.distribution != "normal":
             raise NotApplicable(f"a {data.distribution} response cannot also be transformed")
+        if not data.is_summary:  # a summary's own rows were checked for the final fit
+            what = "a power" if response.power else "a log"
+            require_positive(data.y + response.shift, data.y_name, what, or_zero=response.power > 0)
         data = transformed(data, response)
     design = Design(data, bases, extra)
     if data.distribution == "normal":

@@ -1,0 +1,83 @@
+"""What each covariate is associated with, and where the curves hold them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from curvewise._analysis.fit import Fit
+from curvewise._contract.data import Rows
+from curvewise._contract.estimate import Estimate
+from curvewise._data.covariates import Term, held_at
+from curvewise._data.sample import Sample
+from curvewise._data.words import amount, listed, round_step
+
+MOST_LEVELS = 8
+
+
+def held_fixed(sample: Sample) -> list[str]:
+    held = {
+        term.column: f"{sample.name(term.column)} at its "
+        + ("observed mix" if term.level is not None else f"mean of {_say(sample, term, term.typical)}")
+        for term in sample.terms
+    }
+    return [f"The curve holds {listed(list(held.values()), most=10)}."] if held else []
+
+
+def covariate_sentences(fit: Fit) -> list[str]:
+    sample, sentences = fit.sample, []
+    columns = list(dict.fromkeys(term.column for term in sample.terms))
+    for column in columns:
+        terms = [term for term in sample.terms if term.column == column]
+        others = [sample.words.x, *(sample.name(other) for other in columns if other != column)]
+        fixed = listed(others) if len(others) <= 3 else f"{others[0]} and the other covariates"
+        for step, start, end in _steps(fit, terms):
+            change = fit.groups[0].describe_change(_change(fit, column, start, end))
+            sentences.append(f"With {fixed} held fixed, {step} is associated with {change}.")
+    return sentences
+
+
+def _steps(fit: Fit, terms: list[Term]) -> list[tuple[str, Any, Any]]:
+    """The changes worth quoting for one column: how to say each, and the values that it runs between."""
+    sample, first = fit.sample, terms[0]
+    name = sample.name(first.column)
+    if first.level is not None:
+        shown = terms[:MOST_LEVELS]
+        return [
+            (f"{name} being {each.level} rather than {each.reference}", each.reference, each.level) for each in shown
+        ]
+    if [term.form for term in terms] == ["log"]:
+        return [(f"each doubling of {name}", first.typical, 2 * first.typical)]
+    own = sample.data.covariates[:, sample.terms.index(first)] + first.centre
+    low, middle, high = np.quantile(np.exp(own) if first.form == "log" else own, [0.1, 0.5, 0.9]).tolist()
+    if low < middle < high:
+        rates = [
+            _change(fit, first.column, *_given(first, a, b)).value / (b - a) for a, b in ((low, middle), (middle, high))
+        ]
+        if not np.isclose(*rates, rtol=1e-6, atol=0):  # squared or smoothed, so no one rate describes it
+            return [
+                (f"{name} going from {_say(sample, first, a)} to {_say(sample, first, b)}", *_given(first, a, b))
+                for a, b in ((low, middle), (middle, high))
+            ]
+    step = 1.0 if first.span == 1 else round_step(first.span)
+    unit = "days" if first.origin is not None else sample.spec.units.get(first.column, "")
+    said = f"each extra {amount(step, unit)} of {name}" if unit else f"each step of {amount(step)} in {name}"
+    return [(said, *_given(first, first.typical, first.typical + step))]
+
+
+def _given(term: Term, *values: float) -> list[Any]:
+    return [value if term.origin is None else term.origin + pd.Timedelta(days=value) for value in values]
+
+
+def _say(sample: Sample, term: Term, value: float) -> str:
+    if term.origin is not None:
+        return f"{_given(term, value)[0]:%Y-%m-%d}"
+    is_year = 1000 < value < 2500 and term.span < 500 and term.column not in sample.spec.units
+    return f"{value:.0f}" if is_year else amount(value, sample.spec.units.get(term.column, ""))
+
+
+def _change(fit: Fit, column: str, start: Any, end: Any) -> Estimate:
+    """On the model's scale, at the middle of the first group's x."""
+    covariates = np.array([held_at(fit.sample.terms, {column: value}) for value in (start, end)])
+    rows = Rows(np.full(2, np.median(fit.sample.distinct_x[0])), np.zeros(2, dtype=np.intp), covariates)
+    return fit.noise.estimates(np.diff(fit.curve.predict(rows)), np.diff(fit.gradient_at(rows), axis=0), 0.95)[0]

@@ -1,0 +1,93 @@
+"""Sentences about the course of any curve: its overall change, its turns and its intercept."""
+
+import numpy as np
+
+from curvewise._analysis.view import GroupFit
+from curvewise._contract.estimate import Estimate
+
+# A turn with less than this share of the rows beyond it is near the edge.
+EDGE = 0.1
+MOST_TURNS = 3
+# With this many rows, the overall change is quoted between the 5th and 95th percentiles, clear of stray extremes.
+TRIMMED_FROM = 100
+
+
+def overall_change(view: GroupFit) -> str:
+    words, (low, high) = view.words, view.x_range
+    if view.data.n >= TRIMMED_FROM and len(view.distinct_x) > 20 and not view.data.x_is_date:
+        inner = np.quantile(view.data.x, [0.05, 0.95], method="nearest").tolist()
+        low, high = inner if 0 < inner[1] - inner[0] < 0.8 * (high - low) else (low, high)
+    if view.curve.period:  # whole cycles, so that the change is the trend's alone
+        high = low + max((high - low) // view.curve.period, 1) * view.curve.period
+    change = view.contrast(low, high)
+    doubt = "" if change.excludes_zero or np.isnan(change.low) else ", which could also be no change at all"
+    if words.is_time:
+        return (
+            f"The curve has {words.y} {words.y_change(change)} in {words.x_at(high)} than in {words.x_at(low)}{doubt}."
+        )
+    return (
+        f"Going from {words.x_at(low)} to {words.x_at(high)} in {words.x} is associated with {words.y} being "
+        f"{words.y_change(change)}{doubt}."
+    )
+
+
+def saturation(view: GroupFit) -> str | None:
+    """A curve with as many parameters as there are x values passes through their means, whatever the true shape."""
+    whole, places = view.whole, len(view.distinct_x)
+    per_group = ((whole.curve.edf or 0) - len(whole.sample.terms)) / len(whole.sample.groups)
+    if places > (3 if view.curve.shape == "curved" else 2) and per_group < places - 0.5:
+        return None
+    if per_group < places - 0.5:
+        return f"With only {places} values of {view.words.x}, the data cannot show the shape between them."
+    return (
+        f"With only {places} values of {view.words.x}, the curve just reproduces the means and cannot show the shape."
+    )
+
+
+def turns(view: GroupFit) -> tuple[list[str], list[str]]:
+    """Sentences for the turns that the data clearly show, and for those that they do not."""
+    if view.curve.period or view.curve.shape != "curved":
+        return [], []
+    words, found = view.words, view.turning_points
+    stops = [view.x_range[0], *(x.value for _, x in found), view.x_range[1]]
+    clear, unclear = [], []
+    for (kind, x), before, after in zip(found, stops, stops[2:], strict=False):
+        if not view.is_supported(x.value):
+            continue
+        name = "peak" if kind == "maximum" else "low point"
+        beyond, along = np.mean(view.data.x > x.value), (x.value - stops[0]) / (stops[-1] - stops[0])
+        edge = "" if EDGE < beyond < 1 - EDGE and EDGE < along < 1 - EDGE else ", near the edge of the data"
+        if _is_clear(view, before, x, after):
+            height = words.y_at(view.predict([x.value])[0].value)
+            clear.append(f"The curve has a {name} of {height} {words.where(x)}{edge}.")
+        elif not view.curve.smoother and not view.whole.is_black_box:
+            unclear.append(
+                f"The curve has a {name} {words.where(x)}{edge}, but "
+                f"there is no clear evidence that {words.y} really turns there."
+            )
+    if len(clear) > MOST_TURNS:
+        clear = [f"The curve clearly changes direction {len(clear)} times."]
+    return clear, unclear[:MOST_TURNS]
+
+
+def _is_clear(view: GroupFit, before: float, x: Estimate, after: float) -> bool:
+    """The curve must clearly move on both sides."""
+    return view.contrast(before, x.value).excludes_zero and view.contrast(x.value, after).excludes_zero
+
+
+def intercept_meaning(view: GroupFit) -> list[str]:
+    words, whole = view.words, view.whole
+    if view.group or view.curve.shape == "flat" or all(each.term != "intercept" for each in view.curve.coefficients):
+        return []
+    low, high = view.x_range
+    zero = words.x_at(0.0)
+    if not low <= 0 <= high:
+        return [f"The intercept has no meaning of its own here, since {words.x} of {zero} lies outside the data."]
+    at_zero = view.curve.predict(whole.sample.rows_at(np.zeros(1), 0))[0]
+    if not np.isclose(at_zero, view.coefficient("intercept").value, rtol=1e-6, atol=1e-9 * np.ptp(whole.values)):
+        return []
+    height = f"{words.start(words.where(0.0))}, {words.y} is {words.y_at(view.predict([0.0])[0])}"
+    if whole.sample.terms:
+        return [f"{height}. The intercept differs from this, since it also puts the covariates at zero."]
+    on_own_scale = view.curve.response is None and view.data.distribution == "normal"
+    return [f"{height}: that is what the intercept {'is' if on_own_scale else 'gives, on the scale of the model'}."]
