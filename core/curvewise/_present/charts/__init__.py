@@ -1,0 +1,54 @@
+"""Every chart, as a Vega-Lite dict with its data in named `datasets`.
+
+A chart's alt text is `spec["description"]`, and `caption(spec)` says how to read it. Charts that are given the same
+`Axes` can be compared by eye.
+"""
+
+from curvewise._present.charts.axes import Axes, can_log, suggest_log
+from curvewise._present.charts.canvas import caption
+from curvewise._present.charts.effects import difference_chart, disagreement_chart, error_chart, slope_chart
+from curvewise._present.charts.fits import (
+    BRUSH,
+    contenders,
+    data_chart,
+    fit_chart,
+    headline_chart,
+    model_colours,
+    overlay_chart,
+    plot_comparison,
+    plot_fit,
+    side_by_side,
+    standing,
+    with_caption,
+)
+from curvewise._present.charts.layers import Spec
+from curvewise._present.charts.plugins import DrawnPanel, panels
+from curvewise._present.charts.rows import brushed_rows, group_colours
+
+__all__ = [
+    "BRUSH",
+    "Axes",
+    "DrawnPanel",
+    "Spec",
+    "brushed_rows",
+    "can_log",
+    "caption",
+    "contenders",
+    "data_chart",
+    "difference_chart",
+    "disagreement_chart",
+    "error_chart",
+    "fit_chart",
+    "group_colours",
+    "headline_chart",
+    "model_colours",
+    "overlay_chart",
+    "panels",
+    "plot_comparison",
+    "plot_fit",
+    "side_by_side",
+    "slope_chart",
+    "standing",
+    "suggest_log",
+    "with_caption",
+]
