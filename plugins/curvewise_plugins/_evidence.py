@@ -50,5 +50,7 @@ def evidence_for(
     return Evidence(p_value, float(special.chdtri(rank, p_value)))
 
 
-def say_p(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else "p > 0.5" if p_value > 0.5 else f"p = {p_value:.2g}"
+def say_p(p_value: float, searched: bool) -> str:
+    """A search's p is an upper bound, which says little once it is large."""
+    said = "p < 0.001" if p_value < 0.001 else "p > 0.5" if p_value > 0.5 else f"p = {p_value:.2g}"
+    return said + ", allowing for the search" * searched

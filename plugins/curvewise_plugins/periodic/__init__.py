@@ -130,8 +130,8 @@ def quantities(params: Mapping[str, float], options: Options) -> dict[str, plugi
 
 
 @plugin.hookimpl
-def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
-    return sentences.about(fit, searched=options.period == "auto")
+def interpret(fit: plugin.GroupFit) -> Iterator[str]:
+    return sentences.about(fit)
 
 
 @plugin.hookimpl

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+import numpy as np
+
 from curvewise import plugin
 
 # A searched period within this share of a named one is called by its name, if the two stay in step (see `named`).
@@ -15,8 +17,23 @@ MOST_DRIFT = 1 / 8
 class Named:
     adjective: str
     days: float
+    unit: str
+    unit_days: float
+    """The unit that its period is quoted in, and that unit's length."""
     time_format: str
     """For the axis of the folded cycle."""
+
+    @property
+    def phrase(self) -> str:
+        return f"{'an' if self.adjective == 'hourly' else 'a'} {self.adjective} cycle"
+
+    def is_coarse(self, fit: plugin.GroupFit) -> bool:
+        """Whether each row stands for a whole month of a yearly cycle, or a whole day of a weekly one."""
+        least = {"yearly": 27, "weekly": 0.9}.get(self.adjective, np.inf)
+        return bool(np.diff(fit.distinct_x).min() > least)
+
+    def roughly(self, date: datetime) -> str:
+        return f"in {date:%B}" if self.adjective == "yearly" else self.when(date)
 
     def when(self, date: datetime) -> str:
         """Such as "in mid-May", "on Saturdays" or "around 14:00"."""
@@ -39,13 +56,13 @@ class Named:
         return starts.get(self.adjective, day - timedelta(days=day.weekday()))
 
 
-YEARLY = Named("yearly", 365.2425, "%b")
+YEARLY = Named("yearly", 365.2425, "days", 1, "%b")
 CYCLES = (
     YEARLY,
-    Named("monthly", YEARLY.days / 12, "%d"),
-    Named("weekly", 7, "%a"),
-    Named("daily", 1, "%H:%M"),
-    Named("hourly", 1 / 24, ":%M"),
+    Named("monthly", YEARLY.days / 12, "days", 1, "%d"),
+    Named("weekly", 7, "days", 1, "%a"),
+    Named("daily", 1, "hours", 1 / 24, "%H:%M"),
+    Named("hourly", 1 / 24, "minutes", 1 / 1440, ":%M"),
 )
 
 

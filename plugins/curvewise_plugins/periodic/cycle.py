@@ -72,7 +72,7 @@ def basis(rows: plugin.Data, cycle: Cycle, profile: plugin.Profile | None = None
 
 
 def phase_origin(low: float, period: float, searched: bool) -> float:
-    """Where the cosines peak: in step with x = 0, unless an uncertain period would blur that, and then the first row."""
+    """Where the cosines peak: in step with x = 0 or, since a searched period would blur that, at the first row."""
     return low if searched else float(period * np.floor(low / period))
 
 

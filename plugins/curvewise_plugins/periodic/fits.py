@@ -71,7 +71,7 @@ class Fits:
         return np.maximum(sse, 0) + self.series.hidden, np.maximum(pivots[..., ::2], pivots[..., 1::2])
 
     def bic(self, sse: Array, distinct: Array, fewest: int) -> Array:
-        """For a table. Terms beyond the `fewest` harmonics and the lowest trend need three rows each, and to be distinct."""
+        """Terms beyond the `fewest` harmonics and the lowest trend must be distinct, and have three rows each."""
         harmonics = np.arange(1, sse.shape[2] + 1)
         size = 2 * harmonics + self.trends[:, None] + 1
         barred = np.logical_or.accumulate((distinct < DISTINCT) & (harmonics > fewest), axis=2)

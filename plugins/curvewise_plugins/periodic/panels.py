@@ -12,7 +12,7 @@ from curvewise_plugins.periodic.reading import Reading
 from curvewise_plugins.periodic.search import frequency_limits
 
 MOST_PERIODS, MOST_DOTS = 1_200, 2_000
-# Single yes/no rows show nothing on the log-odds scale, so non-normal rows are averaged in this many parts of the cycle.
+# Single yes/no rows show nothing on the log-odds scale, so non-normal rows are averaged in this many bins.
 PHASE_BINS = 28
 ROWS, CURVE = "#8a94a6", "#d9662b"
 SCALES = {"binomial": "log-odds of ", "poisson": "log of ", "gamma": "log of "}
@@ -64,7 +64,7 @@ def folded(reading: Reading) -> Any:
         beginning = named.beginning(fit.words.date(middle).to_pydatetime(warn=False))
         start = middle + (beginning - fit.words.date(middle)) / pd.Timedelta(days=1)
         # Daily rows sit on the week's ticks, so begin a little early, lest Monday's be split between the two ends.
-        start -= 0.5 if named.adjective == "weekly" and np.diff(fit.distinct_x).min() > 0.9 else 0
+        start -= 0.5 if named.adjective == "weekly" and named.is_coarse(fit) else 0
     values = fit.curve.predict(plugin.Rows(rows.x, rows.group + fit.group, rows.covariates))
     link = plugin.LINKS.get(rows.distribution)
     residuals, weights = link.working(rows.y, rows.weights, values) if link else (rows.y - values, rows.weights)

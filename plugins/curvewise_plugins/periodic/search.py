@@ -28,6 +28,8 @@ MOST_STEPS = 12
 SETTLED = 1e-7
 # A candidate this far behind in BIC, even after twice the gain that its next step promises, is dropped.
 HOPELESS = 1.0
+# A harmonic faster than the rows can follow mimics a slower one, so a cycle that needs it must win by this much BIC.
+ALIAS_COST = 10.0
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,8 @@ def polish(fits: Fits, frequencies: Array, limits: Limits, fewest: int, most: in
     for _ in range(MOST_STEPS):
         count = len(frequencies)
         sse, distinct = fits.table((frequencies + np.outer([0, -1, 1], reach)).ravel(), harmonics)
-        table = fits.bic(sse[:count], distinct[:count], fewest).reshape(count, -1)
+        too_fast = np.outer(frequencies, np.arange(1, harmonics + 1)) > limits[1] + 1 / fits.span
+        table = (fits.bic(sse[:count], distinct[:count], fewest) + ALIAS_COST * too_fast[:, None]).reshape(count, -1)
         scores, (trend, last) = table.min(axis=1), np.divmod(table.argmin(axis=1), harmonics)
         here, below, above = sse.reshape(3, count, *sse.shape[1:])[:, np.arange(count), trend, last]
         slope, curvature = (above - below) / (2 * reach), (above + below - 2 * here) / reach**2

@@ -15,6 +15,8 @@ from curvewise_plugins.periodic.search import frequency_limits
 FEW_CYCLES = 3
 # The time of a peak is not quoted when its interval covers more than this share of the cycle.
 VAGUE_PEAK = 0.5
+# Enough daily or monthly rows to hold every day of the week, or month of the year.
+NEARBY_ROWS = 36
 
 
 def chance_of_noise(reading: Reading) -> float:
@@ -30,53 +32,64 @@ def chance_of_noise(reading: Reading) -> float:
     return min(evidence.p_value * tries * choices, 1.0)
 
 
-def about(fit: plugin.GroupFit, searched: bool) -> Iterator[str]:
+def about(fit: plugin.GroupFit) -> Iterator[str]:
     reading, words = Reading(fit), fit.words
     p_value, length = chance_of_noise(reading), words.x_by(reading.period)
-    if p_value >= CLEAR:
-        if searched:
-            yield (
-                f"There is no clear evidence of a cycle in {words.y} ({say_p(p_value)}, allowing for the search). "
-                f"The best period is {length}, but chance alone often gives one as strong, so do not rely on it."
-            )
-        else:
-            yield f"There is no clear evidence that {words.y} follows a cycle of {length} ({say_p(p_value)})."
+    tested, cycles = say_p(p_value, reading.searched), float(np.ptp(fit.x_range)) / reading.period
+    if p_value >= CLEAR and reading.searched:
+        yield f"There is no clear evidence of a cycle in {words.y} ({tested})."
+        yield f"The best period is {length}, but chance often gives one as strong, so do not rely on it."
+    elif p_value >= CLEAR:
+        yield f"There is no clear evidence that {words.y} follows a cycle with a period of {length} ({tested})."
+    elif cycles < FEW_CYCLES and reading.searched:
+        yield (
+            f"A wave with a period of {words.x_by(fit.quantity('period'))} fits {words.y} ({tested}), but the rows "
+            f"span only {cycles:.1f} of its cycles: too few to be sure that it repeats."
+        )
+        yield from _highs_and_lows(reading, None, "It")
     else:
         named = calendar.named(fit)
-        kind = f"{'an' if named.adjective == 'hourly' else 'a'} {named.adjective} cycle" if named else "a cycle"
-        every = f"{words.x_by(fit.quantity('period'))}" + ("" if fit.data.x_is_date else f" along {words.x}")
-        allowing = ", allowing for the search" * searched
-        yield f"There is {kind} in {words.y}, which repeats every {every}. The evidence is clear ({say_p(p_value)}{allowing})."
-        yield from _highs_and_lows(reading, named)
-        yield from _cautions(reading)
+        period = fit.quantity("period")
+        if named:
+            yield from _highs_and_lows(reading, named, f"There is {named.phrase} in {words.y}, which")
+            if reading.searched:
+                yield f"Its period is {words.amount(period * (1 / named.unit_days), named.unit)}."
+        else:
+            yield f"There is a cycle in {words.y}, which repeats along {words.x} with a period of {words.x_by(period)}."
+            yield from _highs_and_lows(reading, None, "It")
+        yield f"The evidence of a cycle is clear ({tested})."
+        if cycles < FEW_CYCLES:
+            yield f"The rows span only {cycles:.1f} cycles: too few to be sure that the pattern repeats."
+        if reading.searched and period.is_bounded and (rival := _rival(reading, period, cycles)):
+            yield f"The rows cannot tell this period from one of {words.x_by(rival)}, which fits about as well."
     if reading.survey.cycle.trend:
         yield _trend(reading)
 
 
-def _highs_and_lows(reading: Reading, named: calendar.Named | None) -> Iterator[str]:
+def _highs_and_lows(reading: Reading, named: calendar.Named | None, subject: str) -> Iterator[str]:
     fit, words = reading.fit, reading.fit.words
     top, bottom = reading.extreme(1), reading.extreme(-1)
     high, low = top.value, bottom.value
-    if named and named.adjective == "weekly" and np.diff(fit.distinct_x).min() > 0.9:
-        # Daily rows say nothing about the hours between them, nor about days that never occur.
-        days = fit.distinct_x[np.argsort(np.abs(fit.distinct_x - high))[:28]]
-        high, low = (float(days[(sign * reading.cycle_at(days)).argmax()]) for sign in (1, -1))
-    elif top.high - top.low > VAGUE_PEAK * reading.period:
-        yield "The rows do not determine where in the cycle it peaks."
+    if top.high - top.low > VAGUE_PEAK * reading.period:
+        yield f"{subject} peaks at a point that the rows do not determine."
         return
+    if named and named.is_coarse(fit):
+        # A row for a whole day or month says nothing about its parts, nor about days or months that never occur.
+        near = fit.distinct_x[np.argsort(np.abs(fit.distinct_x - high))[:NEARBY_ROWS]]
+        high, low = (float(near[(sign * reading.cycle_at(near)).argmax()]) for sign in (1, -1))
+        yield f"{subject} peaks {named.roughly(words.date(high))} and is lowest {named.roughly(words.date(low))}."
     elif not _is_seen(reading, high) or not _is_seen(reading, low):
-        yield "The fitted cycle is at its highest or lowest where no rows fall, so its peak and swing are a guess."
+        yield f"{subject} is fitted as highest or lowest at a point where no rows fall, so its peak is a guess."
         return
-    if named:
-        margin = ""
-        if named.adjective != "weekly" and top.is_bounded:
-            margin = f" (give or take {words.x_by(float(f'{top.high - top.value:.1g}'))})"
-        yield f"It peaks {named.when(words.date(high))}{margin} and is lowest {named.when(words.date(low))}."
+    elif named:
+        reach = float(f"{top.high - top.value:.1g}")
+        margin = f" (give or take {words.x_by(reach)})" if reach > reading.period / 50 else ""
+        yield f"{subject} peaks {named.when(words.date(high))}{margin} and is lowest {named.when(words.date(low))}."
     else:
-        first = fit.quantity("peak_at")
-        fall = words.x_by((low - high) % reading.period)
-        yield f"It first peaks where {words.x} is {words.x_at(first)}, and is lowest {fall} after each peak."
-    yield f"The top of the cycle, compared with its bottom, is associated with {fit.describe_change(reading.swing(high, low))}."
+        first, fall = words.x_at(fit.quantity("peak_at")), words.x_by((low - high) % reading.period)
+        yield f"{subject} first peaks where {words.x} is {first}, and is lowest {fall} after each peak."
+    swing = fit.describe_change(reading.swing(high, low))
+    yield f"The top of the cycle, compared with its bottom, is associated with {swing}."
 
 
 def _is_seen(reading: Reading, x: float) -> bool:
@@ -86,18 +99,12 @@ def _is_seen(reading: Reading, x: float) -> bool:
     return bool(nearest <= max(1 / 8, min(np.median(np.diff(distinct)) / reading.period, 0.5) / 2) + 1e-6)
 
 
-def _cautions(reading: Reading) -> Iterator[str]:
-    fit, words = reading.fit, reading.fit.words
-    cycles = float(np.ptp(fit.x_range)) / reading.period
-    if cycles < FEW_CYCLES:
-        yield f"The rows span only {cycles:.1f} cycles: too few to be sure that the pattern repeats."
-    if reading.searched:
-        period = fit.quantity("period")
-        others = [1 / each.cycle.frequency for each in reading.survey.optima[1:]]
-        # The same optimum can be reached from two peaks.
-        apart = [each for each in others if abs(reading.period / each - 1) * cycles > 0.25]
-        if period.is_bounded and (rivals := [each for each in apart if period.low <= each <= period.high]):
-            yield f"The rows cannot tell this period from one of {words.x_by(rivals[0])}, which fits about as well."
+def _rival(reading: Reading, period: plugin.Estimate, cycles: float) -> float | None:
+    """Another peak of the periodogram that lies within the period's interval."""
+    others = [1 / each.cycle.frequency for each in reading.survey.optima[1:]]
+    # The same optimum can be reached from two peaks.
+    apart = [each for each in others if abs(reading.period / each - 1) * cycles > 0.25]
+    return next((each for each in apart if period.low <= each <= period.high), None)
 
 
 def _trend(reading: Reading) -> str:
@@ -106,4 +113,7 @@ def _trend(reading: Reading) -> str:
     steady = change.excludes_zero and (steps * change.value >= 0).all()
     kind = ("a rising" if change.value > 0 else "a falling") if steady else "an underlying"
     first, last = (words.x_at(end) for end in fit.x_range)
-    return f"There is {kind} trend: with the cycle taken out, going from {first} to {last} is associated with {fit.describe_change(change)}."
+    return (
+        f"There is {kind} trend: with the cycle taken out, going from {first} to {last} is associated with "
+        f"{fit.describe_change(change)}."
+    )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from curvewise import plugin
 from curvewise.plugin import Array
@@ -88,3 +89,11 @@ class Pieces:
         """Every group's basis with its knots taken as known, and one group's changed to these `knots`."""
         each = [knots if at == group and knots is not None else own for at, own in enumerate(self.knots)]
         return [self.form.basis(rows, own) for rows, own in zip(data.by_group(), each, strict=True)]
+
+    def have_one_x(self, rows: plugin.Data, group: int) -> NDArray[np.bool_]:
+        """Which of a group's pieces are to have a slope, but hold a single x value."""
+        x, knots = rows.sorted().x, self.knots[group]
+        edges = np.array([0, *x.searchsorted(knots), len(x)])
+        is_sloped = [not self.form.is_flat(piece, len(knots)) for piece in range(len(knots) + 1)]
+        single: NDArray[np.bool_] = (x[edges[:-1]] >= x[edges[1:] - 1]) & is_sloped
+        return single

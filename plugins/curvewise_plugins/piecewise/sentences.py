@@ -1,6 +1,7 @@
 """What the pieces say, and whether there is a break at all."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from math import factorial
 
 import numpy as np
@@ -10,13 +11,28 @@ from curvewise_plugins._evidence import CLEAR, evidence_for, say_p
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
 from curvewise_plugins.piecewise.scan import Gaps
-from curvewise_plugins.piecewise.search import lack_of_fit
+from curvewise_plugins.piecewise.search import find_knots, lack_of_fit
 from curvewise_plugins.piecewise.starts import Bends
 
 # A piece with fewer rows than this may only be following an odd row.
 FEW_ROWS = 3
-# A smooth curve whose deviance is within this many noise variances of the pieces' fits "about as well".
-ABOUT_AS_WELL = 4
+# Another curve fits "about as well" within this many noise variances, which a search for a jump gains from noise.
+ABOUT_AS_WELL = 7
+
+
+def _sizes(fit: plugin.GroupFit) -> list[int]:
+    knots = fit.curve.details.knots[fit.group]
+    return list(np.bincount(knots.searchsorted(fit.data.x, side="right"), minlength=len(knots) + 1))
+
+
+def sound_knots(fit: plugin.GroupFit) -> list[int]:
+    """The knots that can be tested. A piece that passes through its few rows leaves nothing to judge their noise by."""
+    pieces: Pieces = fit.curve.details
+    sizes = _sizes(fit)
+    # Joined pieces hold each other in place, so only the outer ones are free to follow an odd row.
+    free = range(len(sizes)) if pieces.form.jumps else (0, len(sizes) - 1)
+    tiny = {piece for piece in free if sizes[piece] < FEW_ROWS and pieces.searched}
+    return [index for index in range(len(sizes) - 1) if not tiny & {index, index + 1}]
 
 
 def chance_of_noise(fit: plugin.GroupFit, tested: Sequence[int]) -> float:
@@ -41,99 +57,123 @@ def chance_of_noise(fit: plugin.GroupFit, tested: Sequence[int]) -> float:
 
 def about(fit: plugin.GroupFit) -> Iterator[str]:
     pieces: Pieces = fit.curve.details
-    words, form, count = fit.words, pieces.form, len(pieces.knots[fit.group])
+    words, form, knots = fit.words, pieces.form, pieces.knots[fit.group]
     simpler = "one straight line" if form.flat == "none" else "a flat line"
-    if not count:
+    if not len(knots):
         yield f"No knot improves the fit enough to be worth having (by BIC), so this is {simpler}."
-        yield from _pieces(fit) if form.flat == "none" else ()
+        yield from _pieces(fit)
         return
-    p_value = chance_of_noise(fit, range(count))
-    tested = f"{say_p(p_value)}{', allowing for the search' * pieces.searched}"
-    if p_value >= CLEAR and pieces.searched:
+    sound = sound_knots(fit)
+    if not sound:
         yield (
-            f"There is no clear evidence of a break ({tested}): {simpler} fits about as well. "
-            f"The best place for one is where {words.x} is {words.x_at(float(pieces.knots[fit.group][0]))}, "
-            "but do not rely on it."
-            if count == 1
-            else f"There is no clear evidence of these breaks ({tested}), so do not rely on their places or slopes."
+            "There is no clear evidence of a break here: the best fit only gives an odd row or two a piece of their "
+            "own. Raise min_rows to look for a break elsewhere."
         )
         return
-    verdict = "clear evidence" if p_value < CLEAR else "no clear evidence"
-    yield f"There is {verdict} that this fits better than {simpler} ({tested})."
-    for index in range(count):
+    p_value = chance_of_noise(fit, sound)
+    tested = say_p(p_value, pieces.searched)
+    if p_value >= CLEAR:
+        yield f"There is no clear evidence of a break ({tested}): chance could explain the gain over {simpler}."
+        if pieces.searched:
+            places = " and ".join(words.x_at(knot) for knot in knots.tolist())
+            yield f"The best fit breaks at {places}, but do not rely on that, nor on the separate pieces."
+            return
+    for index in sound:
         yield from _knot(fit, index)
-    yield from _pieces(fit)
-    if pieces.searched and _smooth_fits_as_well(fit):
+    if p_value < CLEAR:
+        yield f"There is clear evidence that this fits better than {simpler} ({tested})."
+    if pieces.searched and _fits_as_well(fit, _polynomial(fit)):
         yield "A smooth curve fits about as well, so the change may be gradual and not sudden."
+    elif pieces.searched and form.jumps and form.bends and _fits_as_well(fit, _joined(fit)):
+        yield "Pieces that meet fit about as well, so there is no clear evidence of a jump."
+    yield from _pieces(fit)
 
 
 def _knot(fit: plugin.GroupFit, index: int) -> Iterator[str]:
     pieces: Pieces = fit.curve.details
     words, form, knots = fit.words, pieces.form, pieces.knots[fit.group]
-    knot, place = float(knots[index]), fit.quantity(f"knot_{index + 1}")
+    knot, where = float(knots[index]), _place(fit, index)
     if pieces.searched and len(knots) > 1 and (p_value := chance_of_noise(fit, [index])) >= CLEAR:
-        yield f"There is no clear evidence of the break at {words.x_at(knot)} ({say_p(p_value)}, allowing for the search)."
+        yield f"There is no clear evidence of the break at {words.x_at(knot)} ({say_p(p_value, searched=True)})."
         return
-    where = f"{'at' if not pieces.searched else 'around'} {words.x_at(place)}"
-    if form.jumps and pieces.searched:
-        at = fit.distinct_x.searchsorted(knot)
-        before, after = (words.x_at(float(x)) for x in fit.distinct_x[at - 1 : at + 1])
-        where = f"between {before} and {after}" if before != after else f"at {after}"
-        low, high = words.x_at(place.low), words.x_at(place.high)
-        if place.is_bounded and (low, high) != (before, after):
-            where += f" (95% interval {low} to {high})"
-    where = where if fit.data.x_is_date else f"where {words.x} is {where.removeprefix('at ')}"
+    is_normal = fit.data.distribution == "normal"
     if form.jumps:
         jump = fit.quantity(f"jump_{index + 1}")
-        noun = "The change" if not jump.excludes_zero else "A drop" if jump.value < 0 else "A jump"
-        yield f"{noun} {where} is associated with {fit.describe_change(jump)}."
+        if is_normal and jump.excludes_zero:
+            verb, size = ("drops", jump * -1) if jump.value < 0 else ("jumps up", jump)
+            yield f"{where}, {words.y} {verb} by {words.y_by(size)}."
+        else:
+            yield f"{where}, the step is associated with {fit.describe_change(jump)}."
     if form.bends:
         change = fit.quantity(f"slope_change_{index + 1}") * words.step()
-        size = (
-            words.y_by(change)
-            if fit.data.distribution == "normal"
-            else f"{words.amount(change)} on the model's log scale"
-        )
-        yield f"The slope changes {'there' if form.jumps else where}, by {size} for {words.each_step()}."
+        scale = "log-odds" if fit.data.distribution == "binomial" else "log"
+        size = words.y_by(change) if is_normal else f"{words.amount(change)} on the {scale} scale"
+        opening = "There the" if form.jumps else f"{where}, the line bends: its"
+        yield f"{opening} slope changes by {size} for {words.each_step()}."
     if pieces.searched and not fit.is_supported(knot):
         yield "That break falls in a wide gap between rows, so nothing shows where in the gap it is, or how sudden."
-    elif pieces.searched and np.isinf(place.high):
+    elif pieces.searched and np.isinf(fit.quantity(f"knot_{index + 1}").high):
         yield "The rows do not determine where that break is."
+
+
+def _place(fit: plugin.GroupFit, index: int) -> str:
+    """Such as "Where dose is about 4.1 (95% interval 3.2 to 5.0)". A searched jump lies between two rows."""
+    pieces: Pieces = fit.curve.details
+    words, place = fit.words, fit.quantity(f"knot_{index + 1}")
+    if not pieces.searched:
+        return f"Where {words.x} is {words.x_at(place.value)}"
+    at = fit.distinct_x.searchsorted(place.value)
+    before, after = (words.x_at(float(x)) for x in fit.distinct_x[at - 1 : at + 1])
+    if not pieces.form.jumps or before == after:
+        return f"Where {words.x} is about {words.x_at(place)}"
+    ends = (words.x_at(place.low), words.x_at(place.high)) if place.is_bounded else (before, after)
+    interval = "" if ends == (before, after) else f" (95% interval {ends[0]} to {ends[1]})"
+    return f"Where {words.x} goes from {before} to {after}{interval}"
 
 
 def _pieces(fit: plugin.GroupFit) -> Iterator[str]:
     pieces: Pieces = fit.curve.details
-    words, knots = fit.words, pieces.knots[fit.group]
-    edges = np.array([fit.x_range[0], *knots, fit.x_range[1]])
-    sizes = np.bincount(knots.searchsorted(fit.data.x, side="right"), minlength=len(knots) + 1)
-    for index, size in enumerate(sizes.tolist()):
-        first, last = edges[index : index + 2].tolist()
-        if pieces.form.jumps:  # name the rows on each side, not the point midway between them
-            first, last = fit.distinct_x[
-                [
-                    fit.distinct_x.searchsorted(first),
-                    -1 if index == len(knots) else fit.distinct_x.searchsorted(last) - 1,
-                ]
-            ]
+    words, knots, distinct = fit.words, pieces.knots[fit.group], fit.distinct_x
+    firsts, lasts = np.append(distinct[0], knots), np.append(knots, distinct[-1])
+    if pieces.form.jumps:  # name the rows on each side, not the point between them
+        at = distinct.searchsorted(knots)
+        firsts[1:], lasts[:-1] = distinct[at], distinct[at - 1]
+    has_one_x = pieces.have_one_x(fit.data, fit.group)
+    for index, (first, last, size) in enumerate(zip(firsts.tolist(), lasts.tolist(), _sizes(fit), strict=True)):
         stretch = f"From {words.x_at(first)} to {words.x_at(last)}"
         if pieces.form.is_flat(index, len(knots)):
             yield f"{stretch}, {words.y} is fitted as level, at {words.y_at(fit.predict([(first + last) / 2])[0])}."
+        elif pieces.searched and (size < FEW_ROWS or has_one_x[index]):
+            yield f"{stretch}, there are too few values of {words.x} to give a slope."
         else:
             slope = fit.quantity(f"slope_{index + 1}") * words.step()
             yield f"{stretch}, {words.each_step()} is associated with {fit.describe_change(slope)}."
         if size < FEW_ROWS and pieces.searched:
-            rows = "one row" if size == 1 else f"{size} rows"
-            yield f"That piece rests on only {rows}, and may just be following an odd value. Raise min_rows to prevent this."
+            yield "That piece may only be following an odd row or two. Raise min_rows to prevent this."
 
 
-def _smooth_fits_as_well(fit: plugin.GroupFit) -> bool:
-    """Whether a polynomial with no more parameters than the pieces does."""
+def _polynomial(fit: plugin.GroupFit) -> plugin.Basis:
+    """One with as many parameters as the pieces."""
     pieces: Pieces = fit.curve.details
-    data, count, (low, high) = fit.whole.data, len(pieces.knots[fit.group]), fit.x_range
-    bases = pieces.bases(data)
-    allowed = plugin.lack_of_fit(data, fit.curve) + ABOUT_AS_WELL * fit.whole.influence.residuals.var()
+    count, (low, high) = len(pieces.knots[fit.group]), fit.x_range
     degree = pieces.form.size(count) + count - 1
-    bases[fit.group] = plugin.Basis(
-        lambda x: np.polynomial.legendre.legvander((2 * x - low - high) / (high - low), degree)
-    )
-    return bool(lack_of_fit(data, bases) <= allowed)
+    return plugin.Basis(lambda x: np.polynomial.legendre.legvander((2 * x - low - high) / (high - low), degree))
+
+
+def _joined(fit: plugin.GroupFit) -> plugin.Basis | None:
+    pieces: Pieces = fit.curve.details
+    form = replace(pieces.form, jumps=False)
+    try:
+        return form.basis(fit.data, find_knots(fit.whole.data, form, len(pieces.knots[fit.group]))[fit.group])
+    except plugin.NotApplicable:
+        return None
+
+
+def _fits_as_well(fit: plugin.GroupFit, rival: plugin.Basis | None) -> bool:
+    if rival is None:
+        return False
+    data = fit.whole.data
+    bases = fit.curve.details.bases(data)
+    bases[fit.group] = rival
+    margin = ABOUT_AS_WELL * np.mean(fit.whole.influence.residuals**2)
+    return bool(lack_of_fit(data, bases) <= plugin.lack_of_fit(data, fit.curve) + margin)
