@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from curvewise._contract.data import Array, Data
+from curvewise._numerics.nonlinear.problem import agree, rounding_in
 from curvewise._numerics.nonlinear.space import Space
 
 # Added to the diagonal of unit columns' cross-products, so that a trial with repeated columns still has an answer.
@@ -69,6 +70,7 @@ def improve(space: Space, points: Points, trials: Array, steps: int) -> tuple[Ar
     searched, count = list(space.searched), len(space.linear)
     box, evaluator = space.box.take(searched), space.function.derivatives(space.linear + space.searched)
     damping = np.full(len(trials), 1e-3)
+    sse[~_is_sound(space, points, trials, sse)] = np.inf
     moving = np.flatnonzero(sse < np.inf)
     for _ in range(steps):
         if not len(moving):
@@ -80,13 +82,20 @@ def improve(space: Space, points: Points, trials: Array, steps: int) -> tuple[Ar
         step = _solve(columns, residuals, ridges)[:, count:] / box.stretch(moved[:, searched])
         moved[:, searched] = box.move(moved[:, searched], np.where(box.logged, np.clip(step, -2, 2), step))
         moved, reached = score(space, points, moved)
-        better = reached < sse[moving]
+        better = (reached < sse[moving]) & _is_sound(space, points, moved, reached)
         settled = (np.abs(reached / sse[moving] - 1) < 1e-8) | (damping[moving] > 1e4)
         trials[moving[better]], sse[moving[better]] = moved[better], reached[better]
         damping[moving] *= np.where(better, 0.15, 8)
         moving = moving[~settled]
     order = np.argsort(sse)
     return trials[order], sse[order]
+
+
+def _is_sound(space: Space, points: Points, trials: Array, sse: Array) -> Any:
+    if len(space.linear) < 2:  # nothing can cancel
+        return np.isfinite(sse)
+    _, residuals = _weighted(points, space.function.derivatives(())(points.x, *trials.T[:, :, None]), len(trials))
+    return agree(np.vecdot(residuals, residuals), sse, rounding_in(points.root * points.y))
 
 
 def _weighted(points: Points, evaluated: list[Any], count: int) -> tuple[Array, Array]:

@@ -1,21 +1,31 @@
 """Levenberg–Marquardt descent from one start."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 
 from curvewise._contract.data import Array
-from curvewise._numerics.nonlinear.problem import Problem, Trial
+from curvewise._numerics.nonlinear.problem import Problem, Trial, agree
 from curvewise._numerics.triangle import COLLINEAR
 
-# Descent stops when a full step would gain this many squared standard errors, or fewer.
-EXACT, CLOSE, ROUGH = 1e-16, 1e-9, 1e-5
+
+class Tolerance(NamedTuple):
+    """In squared standard errors."""
+
+    minimum: float
+    """Descent is at a minimum when a full step promises no more than this."""
+    limit: float
+    """It is at a limit when `patience` steps in a row gain less and less, and under this, whatever they promised."""
+    patience: int
+
+
+EXACT, CLOSE, ROUGH = Tolerance(1e-16, 1e-7, 4), Tolerance(1e-9, 3e-4, 2), Tolerance(1e-5, 1e-3, 2)
 MOST_STEPS = 400
 LEAST_DAMPING = 1e-14
-# A logged parameter changes by at most e to this power in one step, so that it cannot leap on to a plateau.
-LONGEST_LOG_STEP = 2.5
+# With more rows than this, chasing a limit to within a standard error would only lose digits to cancellation.
+MANY_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,78 +35,113 @@ class Optimum(Trial):
     sits at a bound or a corner."""
 
 
-def descend(problem: Problem, start: Array, tolerance: float, most_steps: int = MOST_STEPS) -> Optimum:
+class Step(NamedTuple):
+    taken: Array
+    downhill: Array
+    promise: float
+    gain: float
+
+
+def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: int = MOST_STEPS) -> Optimum:
     here = problem.project(start)
-    if not problem.searched or here.sse == np.inf:
-        return Optimum(here.values, here.sse, "minimum" if here.sse < np.inf else "unfinished")
+    if not problem.searched and here.sse < np.inf:
+        return Optimum(here.values, here.sse, "minimum")
+    if (triangle := _trusted(problem, here)) is None:
+        return Optimum(here.values, np.inf, "unfinished")
     searched, box, n = np.array(problem.searched), problem.box, problem.data.n
     scale, damping, idle = np.zeros(len(searched)), LEAST_DAMPING, 0
     correction: Array | float = 0.0
-    last: tuple[Array, Array, float, float] | None = None
+    last: Step | None = None
     for _ in range(most_steps):
         position = here.values[searched]
-        downhill, gauss_newton = _slopes(problem, here.values, box.stretch(position))
-        blocked = box.blocked(position, downhill)
+        downhill, gauss_newton = _slopes(triangle, len(problem.linear), box.stretch(position))
+        room = box.room(position)
+        blocked = np.where(downhill > 0, room[1], room[0]) == 0
         if at_bound := blocked.any():
             downhill, gauss_newton = downhill * ~blocked, gauss_newton * np.outer(~blocked, ~blocked)
-            correction, last = 0.0, None
-        # Moré's scaling remembers each parameter's greatest effect, so one that runs off moves at a steady pace.
-        scale = np.maximum(scale, gauss_newton.diagonal())
-        promise = float(downhill @ _solve(gauss_newton, LEAST_DAMPING * gauss_newton.diagonal(), downhill))
+            correction = 0.0
+        promise = float(downhill @ _solve(_damped(gauss_newton, LEAST_DAMPING * gauss_newton.diagonal()), downhill))
         noise = problem.rounding * (2 * here.sse**0.5 + problem.rounding)
-        if promise <= tolerance * here.sse / n + problem.rounding**2:
+        enough, slight = tolerance.minimum * here.sse / n, tolerance.limit * here.sse / min(n, MANY_ROWS) + noise
+        if promise <= enough + problem.rounding**2:
             return Optimum(here.values, here.sse, "limit" if at_bound else "minimum")
 
+        # Moré's scaling remembers each parameter's greatest effect, so one that runs off moves at a steady pace.
+        scale = np.maximum(scale, gauss_newton.diagonal())
         curvature = gauss_newton
-        if last is not None:
-            step, before, gain, promised = last
-            overshot, on_course = downhill @ step < 0, gain > promised / 2
-            if noise < gain < here.sse / 4 and (overshot or on_course):
-                curvature = _secant(gauss_newton, correction, step, before - downhill)
-            correction = curvature - gauss_newton
+        if last and noise < last.gain < here.sse / 4 and (downhill @ last.taken < 0 or last.gain > last.promise / 2):
+            curvature = _secant(gauss_newton, correction, last.taken * ~blocked, (last.downhill - downhill) * ~blocked)
+        correction = curvature - gauss_newton
 
-        slight = tolerance**0.5 * here.sse / min(n, 10_000) + noise
         while True:
-            step = _solve(curvature, damping * scale, downhill)
-            step /= max(1.0, np.abs(step * box.logged).max() / LONGEST_LOG_STEP)
+            step = _step_within(room, _damped(curvature, damping * scale), downhill)
             values = here.values.copy()
             values[searched] = box.move(position, step)
             there = problem.project(values)
-            bend = float(step @ curvature @ step)
-            expected = 2 * float(downhill @ step) - bend
-            if there.sse < here.sse or (promise < noise and there.sse < here.sse + noise):
+            gain, slope, bend = here.sse - there.sse, float(downhill @ step), float(step @ curvature @ step)
+            is_better = gain > 0 or (promise < noise and gain > -noise)
+            if is_better and (triangle := _trusted(problem, there)) is not None:
                 break
-            if not expected > noise + tolerance * here.sse / n:
+            if not slope > noise + enough:
                 return Optimum(here.values, here.sse, "limit" if promise > slight else "minimum")
-            # Damping as great as the curvature along the step halves it.
-            damping = max(4 * damping, bend / float(step * step @ scale))
+            # Damp enough to shorten the step to the low point of the parabola through what was seen.
+            shortening = min(max(2 - gain / slope, 2), 10)
+            damping = max(2 * damping, (shortening - 1) * slope / float(step * step @ scale) + damping)
 
-        gain = here.sse - there.sse
+        expected = 2 * slope - bend
         damping = max(damping * (0.1 if gain > expected / 3 else 1 if gain > expected / 10 else 3), LEAST_DAMPING)
-        fading = gain < slight and (last is None or gain <= last[2] + noise)
-        stuck = promise > 30 * max(gain, noise) or (last is not None and promise > 0.9 * last[3])
+        fading = gain < slight and (last is None or gain <= last.gain + noise)
+        stuck = promise > 30 * max(gain, noise) or (last is not None and promise > 0.9 * last.promise)
         idle = idle + 1 if fading and stuck else 0
-        last, here = (box.distance(position, there.values[searched]), downhill, gain, promise), there
-        if idle == (4 if tolerance < CLOSE else 2):
+        last, here = Step(step, downhill, promise, gain), there
+        if idle == tolerance.patience:
             return Optimum(here.values, here.sse, "limit" if promise > slight else "minimum")
     return Optimum(here.values, here.sse, "unfinished")
 
 
-def _slopes(problem: Problem, values: Array, stretch: Array) -> tuple[Array, Array]:
-    """J′r and J′J for the searched values, less what the linear ones can absorb (Kaufman's approximation)."""
-    triangle, count = problem.linearise(values), len(problem.linear)
+def _trusted(problem: Problem, trial: Trial) -> Array | None:
+    """The linearised problem, unless the trial's sum of squares is infinite or owes something to rounding."""
+    if trial.sse == np.inf:
+        return None
+    triangle = problem.linearise(trial.values)
+    direct = triangle[:, -1] @ triangle[:, -1] + problem.hidden
+    return triangle if agree(direct, trial.sse, problem.rounding) else None
+
+
+def _slopes(triangle: Array, count: int, stretch: Array) -> tuple[Array, Array]:
+    """J′r and J′J for the searched values, less what the `count` linear ones absorb (Kaufman's approximation)."""
     whole = triangle[:, count:-1] * stretch
     own = whole[count:-1]
     own = own * (np.hypot.reduce(own, axis=0) > COLLINEAR * np.hypot.reduce(whole, axis=0))
     return triangle[count:-1, -1] @ own, own.T @ own
 
 
-def _solve(curvature: Array, damping: Array, downhill: Array) -> Array:
-    """A parameter with no effect stays where it is."""
+def _damped(curvature: Array, damping: Array) -> Array:
+    """A parameter with no effect gets a curvature of 1, and so stays where it is."""
     damped = curvature.copy()
     damped.flat[:: len(damped) + 1] += damping + (curvature.diagonal() <= 0)
-    step: Array = lapack.dgesv(damped, downhill)[2]
+    return damped
+
+
+def _solve(curvature: Array, downhill: Array) -> Array:
+    step: Array = lapack.dgesv(curvature, downhill)[2]
     return step
+
+
+def _step_within(room: tuple[Array, Array], curvature: Array, downhill: Array) -> Array:
+    """Walk towards the Newton step. A parameter that runs out of room stops there, and the others aim again."""
+    aim = _solve(curvature, downhill)
+    step, free = np.zeros(len(aim)), np.ones(len(aim), dtype=bool)
+    while (over := free & ((aim < room[0]) | (aim > room[1]))).any():
+        ends = np.where(aim < room[0], *room)
+        shares = np.where(over, (ends - step) / (aim - step), np.inf)
+        first = shares.argmin()
+        step += shares[first] * (aim - step)
+        step[first], free[first] = ends[first], False
+        aim = step.copy()
+        if free.any():
+            aim[free] += _solve(curvature[free][:, free], (downhill - curvature @ step)[free])
+    return aim
 
 
 def _secant(gauss_newton: Array, correction: Array | float, step: Array, change: Array) -> Array:
@@ -108,4 +153,4 @@ def _secant(gauss_newton: Array, correction: Array | float, step: Array, change:
     modelled, seen = pull @ step, change @ step
     if not (modelled > 0 and seen > modelled / 100):
         return gauss_newton
-    return curvature + change[:, None] * (change / seen) - pull[:, None] * (pull / modelled)
+    return np.asarray(curvature + change[:, None] * (change / seen) - pull[:, None] * (pull / modelled))

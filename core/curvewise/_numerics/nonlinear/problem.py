@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from scipy.linalg import lapack
@@ -18,6 +19,19 @@ class Trial:
     values: Array
     sse: float
     """Infinite where the function is undefined."""
+
+
+def rounding_in(weighted_y: Array) -> float:
+    """The length of a residual vector that is all rounding error."""
+    return 4e-16 * float(weighted_y @ weighted_y) ** 0.5
+
+
+def agree(direct: Any, projected: Any, rounding: float) -> Any:
+    """Whether two routes to a sum of squares give the same answer.
+
+    They differ once huge terms cancel, as when an S-curve's bottom runs off. A search would then fit rounding error.
+    """
+    return abs(direct - projected) <= 1e-7 * projected + (1e7 * rounding) ** 2
 
 
 class Problem:
@@ -56,8 +70,7 @@ class Problem:
 
     @cached_property
     def rounding(self) -> float:
-        """The length of a residual vector that is all rounding error."""
-        return 4e-16 * float(np.sqrt((self.data.weights * self.data.y) @ self.data.y))
+        return rounding_in(np.sqrt(self.data.weights) * self.data.y)
 
     def vector(self, by_group: Array) -> Array:
         """From a row of parameters for each group. The covariates' coefficients need no start."""
@@ -82,7 +95,7 @@ class Problem:
         """The R of a QR decomposition of [derivatives by the linear values, by the searched ones, residuals]."""
         by, slots = self._linear + self._searched, self.linear + self.searched
         triangle = self._reduce(self.space.function.derivatives(by), by, values, slots, tolerant=True, pinned=pinned)
-        return np.zeros((len(slots) + 1, len(slots) + 1)) if triangle is None else triangle
+        return np.full((len(slots) + 1, len(slots) + 1), np.nan) if triangle is None else triangle
 
     def _reduce(
         self, evaluator: Evaluator, by: Indices, values: Array, slots: list[int], *, tolerant: bool, pinned: bool = True

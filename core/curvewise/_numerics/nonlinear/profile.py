@@ -8,7 +8,7 @@ from curvewise._numerics.nonlinear.problem import Problem
 from curvewise._numerics.triangle import inverse_root
 
 # Steps are taken in log or arcsinh units, so a step of 1 multiplies a large value by e.
-FIRST_STEP, LONGEST_STEP, MOST_STEPS = 0.7, 2.0, 60
+LEAST_STEP, FIRST_STEP, LONGEST_STEP, MOST_STEPS = 1e-12, 0.7, 2.0, 60
 # An end is open if the cost has levelled off this far out: a step uses up under LEVEL of what is still allowed.
 FAR, LEVEL = 3.5, 0.02
 
@@ -42,7 +42,8 @@ class _Walk:
         estimate = values[slot]
         self.unit = estimate if self.logged else alone if 0 < alone < np.inf else abs(estimate) or 1.0
         self.origin = 0.0 if self.logged else float(np.arcsinh(estimate / self.unit))
-        self.step = float(np.fmin(reach / np.hypot(estimate, 0 if self.logged else self.unit), FIRST_STEP))
+        step = reach / np.hypot(estimate, 0 if self.logged else self.unit)
+        self.step = float(max(step, LEAST_STEP) if step < FIRST_STEP else FIRST_STEP)
         self.inside = [(self.origin, values)]
 
     def value(self, place: float) -> float:
@@ -99,7 +100,7 @@ class _Walk:
                 known[place] = self.cost(place)
             return 0.0 if abs(known[place] - 1) < 1e-4 else known[place] ** 0.5 - 1
 
-        root = brentq(miss, within, beyond, xtol=1e-300, rtol=1e-9, maxiter=40, disp=False)
+        root = brentq(miss, within, beyond, xtol=1e-300, rtol=1e-15, maxiter=40, disp=False)
         if miss(root) == 0:
             return root, 1.0
         last = self.inside[-1][0]

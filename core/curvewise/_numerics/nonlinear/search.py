@@ -9,7 +9,7 @@ import numpy as np
 from curvewise._contract.data import Array, Data
 from curvewise._contract.errors import CurvewiseError, NotApplicable, unknown
 from curvewise._numerics.nonlinear.crowd import Points, improve, sampled, score, thinned
-from curvewise._numerics.nonlinear.descent import CLOSE, EXACT, Optimum, descend
+from curvewise._numerics.nonlinear.descent import CLOSE, EXACT, Optimum, Tolerance, descend
 from curvewise._numerics.nonlinear.draws import draw, within_bounds
 from curvewise._numerics.nonlinear.function import FormulaFunction
 from curvewise._numerics.nonlinear.problem import Problem
@@ -23,7 +23,7 @@ MOST_TRIALS = 100_000
 DRAWS_PER_PARAMETER = 700
 # Each stage keeps this many trials and gives them this many steps.
 STAGES = ((120, 8), (30, 15), (8, 30))
-MOST_ROUNDS = 12
+MOST_ROUNDS = 16
 # Fits that differ by fewer squared standard errors than this cannot be told apart, so `initial` chooses between them.
 AS_GOOD = 4.0
 SAME = 1e-7
@@ -41,7 +41,7 @@ class Search:
     """The initial values led to a clearly worse fit than the one found without them."""
 
     @property
-    def tolerance(self) -> float:
+    def tolerance(self) -> Tolerance:
         return CLOSE if self.quick else EXACT
 
     def best(self, problem: Problem) -> Optimum:
@@ -119,7 +119,7 @@ def _distinct(trials: Array, sse: Array, most: int = 3) -> Array:
     return trials[is_new][:most]
 
 
-def _best_of(problem: Problem, starts: Array, tolerance: float) -> Optimum:
+def _best_of(problem: Problem, starts: Array, tolerance: Tolerance) -> Optimum:
     return best_among([descend(problem, start, tolerance) for start in starts])
 
 
@@ -137,7 +137,7 @@ def _unaided(
     space, data, rng = problem.space, problem.data, np.random.default_rng(seed)
     points = sampled(data, 2 * MANY_POINTS, rng) if function.phases else thinned(data, MANY_POINTS)
     count = DRAWS_PER_PARAMETER * min(len(missing), 6) * (3 if function.phases else 1)
-    patience = (len(missing) + 1) // 2 - bool(winners)
+    patience = min(len(missing), 6) // (2 if winners else 1)
     best, idle, elite = None, 0, np.reshape(winners, (-1, len(space.names)))
     for _ in range(MOST_ROUNDS):
         trials = grid[rng.integers(len(grid), size=count)]

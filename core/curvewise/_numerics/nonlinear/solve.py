@@ -8,7 +8,7 @@ import numpy as np
 
 from curvewise._contract.data import Array, Data
 from curvewise._contract.errors import NotApplicable
-from curvewise._numerics.nonlinear.descent import CLOSE, ROUGH, Optimum, descend
+from curvewise._numerics.nonlinear.descent import ROUGH, Optimum, descend
 from curvewise._numerics.nonlinear.problem import Problem
 from curvewise._numerics.nonlinear.search import Search, best_among
 
@@ -139,4 +139,4 @@ def _polish(problem: Problem, found: Optimum) -> Optimum:
         trial = problem.project(found.values)
         if trial.sse <= found.sse * (1 + 1 / problem.data.n):
             return Optimum(trial.values, trial.sse, "limit")
-    return descend(problem, found.values, ROUGH if found.ending == "limit" else CLOSE * 100)
+    return descend(problem, found.values, ROUGH)

@@ -15,6 +15,9 @@ from curvewise._numerics.nonlinear.function import Function, Indices
 
 Ranges = Mapping[str, tuple[float, float]]
 
+# A logged parameter changes by at most e to this power in one step, so that it cannot leap on to a plateau.
+LONGEST_LOG_STEP = 2.5
+
 
 @dataclass(frozen=True, eq=False)
 class Box:
@@ -31,10 +34,6 @@ class Box:
         """How far each value goes for a step of 1."""
         return np.where(self.logged, values, 1.0)
 
-    def position(self, values: Array) -> Array:
-        """What the bounds apply to."""
-        return np.where(self.logged, np.abs(values), values)
-
     def move(self, values: Array, step: Array | float = 0.0) -> Array:
         moved = np.where(self.logged, np.abs(values) * np.exp(step), values + step)
         moved = np.minimum(np.maximum(moved, self.low), self.high)
@@ -43,9 +42,25 @@ class Box:
     def distance(self, start: Array, end: Array) -> Array:
         return np.where(self.logged, np.log(end / start), end - start)
 
-    def blocked(self, values: Array, direction: Array) -> NDArray[np.bool_]:
-        position = self.position(values)
-        return np.where(direction > 0, position >= self.high, position <= self.low)
+    def room(self, values: Array) -> tuple[Array, Array]:
+        """The longest steps allowed, down and up."""
+        ends = self._ends - np.where(self.logged, np.log(np.abs(values)), values)
+        ends = np.minimum(np.maximum(ends, -self._longest), self._longest)
+        ends[np.abs(ends) < self._touching] = 0
+        return ends[0], ends[1]
+
+    @cached_property
+    def _ends(self) -> Array:
+        return np.where(self.logged, np.log([self.low, self.high]), [self.low, self.high])
+
+    @cached_property
+    def _longest(self) -> Array:
+        return np.where(self.logged, LONGEST_LOG_STEP, np.inf)
+
+    @cached_property
+    def _touching(self) -> Array:
+        """Nearer to a bound than this is rounding."""
+        return np.where(np.isinf(self._ends), 0, 1e-14 * (np.abs(self._ends) + self.logged))
 
 
 @dataclass(frozen=True, eq=False)
