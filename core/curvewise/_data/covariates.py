@@ -12,6 +12,7 @@ from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError, unknown
 from curvewise._data.columns import as_days, categories, is_date, is_numeric
 from curvewise._data.limits import MAX_LEVELS
+from curvewise._data.spec import real_name
 
 Form = Literal["plain", "log", "square"]
 
@@ -55,7 +56,7 @@ def parse(covariates: Sequence[str], columns: Sequence[Any]) -> list[tuple[str, 
             found += [(match[1], "plain"), (match[1], "square")]
         else:
             found.append((text, "plain"))
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys((real_name(name, columns), form) for name, form in found))
 
 
 def encode(forms: Sequence[tuple[str, Form]], columns: Mapping[str, pd.Series], n: int) -> tuple[list[Term], Array]:

@@ -12,11 +12,12 @@ from curvewise._contract.data import Array, Codes, Data, Distribution
 from curvewise._contract.errors import CurvewiseError, unknown
 from curvewise._data import covariates
 from curvewise._data.columns import as_days, categories, is_date, is_numeric
+from curvewise._data.copies import with_copies_as_units
 from curvewise._data.frames import as_frame, typed
 from curvewise._data.limits import MAX_CELLS, MAX_GROUPS, MAX_ROWS, check_limit
 from curvewise._data.receipt import receipt
 from curvewise._data.sample import LeftOut, Sample
-from curvewise._data.spec import Spec
+from curvewise._data.spec import Spec, with_real_names
 from curvewise._data.words import Words, count, listed
 
 Mask = NDArray[np.bool_]
@@ -37,8 +38,6 @@ class _Rows:
         self._columns: dict[str, pd.Series] = {}
 
     def column(self, name: str, as_labels: bool = False) -> pd.Series:
-        if name not in self.table.columns:
-            raise unknown("column", name, self.table.columns)
         if name not in self._columns:
             column = self.table[name]
             if isinstance(column, pd.DataFrame):
@@ -47,10 +46,12 @@ class _Rows:
                 column = column.dt.to_timestamp()
             elif column.dtype.kind == "m":
                 column = column / pd.Timedelta(days=1)
-            elif column.dtype.kind in "OU" and not as_labels:
-                column, strays = typed(column)
-                if strays:
-                    self.strays[name] = strays
+            elif column.dtype.kind in "OU":
+                converted, strays = typed(column)
+                # Among labels that are mostly numbers, a word is one more label and not a stray.
+                if not (as_labels and strays):
+                    column = converted
+                    self.strays |= {name: strays} if strays else {}
             self._columns[name] = column
         return self._columns[name]
 
@@ -77,13 +78,11 @@ class _Rows:
 def prepare(given: Any, spec: Spec) -> Sample:
     table = as_frame(given)
     check_limit(len(table), MAX_ROWS, "rows")
+    spec = with_real_names(spec, list(table.columns))
     rows = _Rows(table, spec)
     forms = covariates.parse(spec.covariates, list(table.columns))
     held = list(dict.fromkeys(column for column, _ in forms))
     _check_roles(spec, held)
-    for name in [*spec.units, *spec.names, *([] if spec.label is None else [spec.label])]:
-        if name not in table.columns:
-            raise unknown("column", name, table.columns)
 
     for name, wanted in spec.where.items():
         rows.drop(~_matches(rows.column(name), wanted), f"outside the filter on {name}")
@@ -109,7 +108,7 @@ def prepare(given: Any, spec: Spec) -> Sample:
     left_out = rows.left_out[:still_drawn] + [_drawable(each, rows, words) for each in rows.left_out[still_drawn:]]
     positions = np.flatnonzero(rows.kept) if rows.left_out else np.arange(len(table))
     spec = replace(spec, units={**receipt(table).units, **spec.units})
-    return Sample(spec, table, positions, data, groups, terms, _clusters(rows), words, left_out)
+    return with_copies_as_units(Sample(spec, table, positions, data, groups, terms, _clusters(rows), words, left_out))
 
 
 def _check_roles(spec: Spec, held: list[str]) -> None:

@@ -1,7 +1,8 @@
 """The user's question: which columns play which part, and how to treat them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, TypedDict, get_args
 
 from curvewise._contract.errors import CurvewiseError, unknown
@@ -9,6 +10,9 @@ from curvewise._contract.errors import CurvewiseError, unknown
 DistributionChoice = Literal["auto", "normal", "binomial", "poisson", "gamma"]
 Errors = Literal["auto", "classical", "robust"]
 Variance = Literal["constant", "mean", "mean^2"]
+
+ROLES = ("x", "y", "group", "weights", "cluster", "label")
+BY_COLUMN = ("units", "names", "where")
 
 
 class Keywords(TypedDict, total=False):
@@ -71,10 +75,31 @@ def make_spec(x: str, y: str, **keywords: Any) -> Spec:
     for name in given.keys() & {"covariates", "exclude", "exclude_rows"}:
         is_many = isinstance(given[name], Iterable) and not isinstance(given[name], str)
         given[name] = tuple(given[name]) if is_many else (given[name],)
-    for name in given.keys() & {"units", "names", "where"}:
+    for name in given.keys() & set(BY_COLUMN):
         if not isinstance(given[name], Mapping):
             raise CurvewiseError(f"{name} must be a mapping by column, such as {{{x!r}: ...}}.")
     for name, column in {"x": x, "y": y, **given}.items():
-        if name in ("x", "y", "group", "weights", "cluster", "label") and not isinstance(column, str | int):
+        if name in ROLES and not isinstance(column, str | int):
             raise CurvewiseError(f"{name} must be the name of one column, not a {type(column).__name__}.")
     return Spec(x, y, **given)
+
+
+def real_name(name: Any, columns: Sequence[Any]) -> Any:
+    """The column that a name means. Letter case, spaces and underscores matter only where they tell columns apart."""
+    if name in columns:
+        return name
+
+    def plain(text: Any) -> str:
+        return re.sub(r"[\s_]", "", str(text)).casefold()
+
+    alike = [column for column in columns if plain(column) == plain(name)]
+    if len(alike) != 1:
+        raise unknown("column", name, columns)
+    return alike[0]
+
+
+def with_real_names(spec: Spec, columns: Sequence[Any]) -> Spec:
+    changes = {role: real_name(name, columns) for role in ROLES if (name := getattr(spec, role)) is not None}
+    for role in BY_COLUMN:
+        changes[role] = {real_name(name, columns): value for name, value in getattr(spec, role).items()}
+    return replace(spec, **changes)

@@ -1,0 +1,57 @@
+"""Speed changes no answer: fits that go through a summary of the rows, against the same fits without one."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from simulated import bend
+
+import curvewise as cw
+from curvewise._numerics import summary
+
+N = 12_000
+SHAPES = {
+    "smooth": (lambda rng: rng.uniform(1, 10, N), lambda x: 3 + np.log(x), 0.3),
+    "skewed": (lambda rng: rng.lognormal(0, 1.5, N), lambda x: 12 + np.log(x), 0.3),
+    "low noise": (lambda rng: rng.uniform(1, 10, N), lambda x: 9 - 8 * np.exp(-0.5 * x), 1e-4),
+    "stepped": (lambda rng: rng.uniform(1, 10, N), lambda x: 2.0 + 5 * (x > 4.321), 0.1),
+    "fast cycles": (lambda rng: rng.uniform(1, 10, N), lambda x: 5 + 0.3 * np.sin(2 * np.pi * x * 80), 0.5),
+}
+
+
+def both_ways(monkeypatch, *arguments, **keywords):
+    fast = cw.compare(*arguments, cv=3, **keywords)
+    assert summary.summarise(fast.sample.data).is_summary
+    monkeypatch.setattr(summary, "LEAST_ROWS_PER_BIN", 10**9)
+    return fast, cw.compare(*arguments, cv=3, **keywords)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_default_comparison(shape, monkeypatch):
+    draw, truth, noise = SHAPES[shape]
+    rng = np.random.default_rng(0)
+    x = draw(rng)
+    fast, plain = both_ways(monkeypatch, {"x": x, "y": truth(x) + rng.normal(0, noise, N)}, "x", "y")
+    assert fast.verdict.recommended == plain.verdict.recommended
+    assert fast.verdict.shortlist == plain.verdict.shortlist
+    ours, theirs = (each.table.set_index("model") for each in (fast, plain))
+    winner = plain.verdict.recommended
+    assert ours.cv_rmse[winner] == pytest.approx(theirs.cv_rmse[winner], rel=1e-3)
+    assert ours.sigma[winner] == pytest.approx(theirs.sigma[winner], rel=1e-8)
+    pd.testing.assert_series_equal(ours.sigma, theirs.sigma.loc[ours.index], rtol=1e-2)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"group": "g", "covariates": ["z", "kind"], "weights": "w"},
+        {"y": "yes"},
+        {"y": "unit", "distribution": "poisson"},
+    ],
+)
+def test_groups_covariates_weights_and_other_responses(keywords, monkeypatch):
+    data = bend(N).assign(z=lambda frame: frame.z + frame.x, yes=lambda frame: frame.y > 30)
+    models = ["linear", "log", "log of=y", "poly degree=3", "spline"]
+    fast, plain = both_ways(monkeypatch, data, **{"x": "x", "y": "y", **keywords}, models=models)
+    assert_allclose(fast.table.cv_rmse, plain.table.cv_rmse, rtol=1e-5)
+    assert_allclose(fast.table.sigma, plain.table.sigma, rtol=1e-6)
