@@ -17,7 +17,10 @@ MOST_DIGITS_LOST = 5
 
 @dataclass(frozen=True)
 class Options:
-    degree: Annotated[int | Literal["auto"], plugin.Option("The highest power of x; auto chooses by BIC", 1, 15)] = 2
+    degree: Annotated[
+        int | Literal["auto"],
+        plugin.Option("The highest power of x; auto chooses by BIC", 1, 15, flexibility=(1, 2, 3, 4, 5, 6, 8, 10, 12)),
+    ] = 2
     center: Annotated[bool, plugin.Option("Report coefficients for x minus its mean. The curve is the same")] = False
 
 

@@ -46,6 +46,8 @@ class Option:
     max: float | None = None
     on_x: bool = False
     """Its numbers are places on the x axis, so they may be given as dates when x is one."""
+    flexibility: tuple[float, ...] = ()
+    """If it sets how flexible the curve is: values from stiff to wiggly, for the chart of held-out error."""
 
 
 @dataclass(frozen=True)
