@@ -11,8 +11,8 @@ from curvewise_plugins.piecewise.scan import REDUNDANT, Gaps
 
 Picks = NDArray[np.intp]
 
-# Grid places. Bends cost their square for each start, and jumps their square once.
-BEND_PLACES, JUMP_PLACES = 200, 400
+# The work grows with the square of the grid. A summary has no single rows for a fine grid to find.
+FINE_GRID, COARSE_GRID = 600, 200
 RANDOM_STARTS, DESCENDED, POLISHED = 60, 48, 8
 MOST_SWEEPS = 6
 
@@ -28,7 +28,7 @@ def _grid(gaps: Gaps, most: int) -> Picks:
 
 def for_jumps(gaps: Gaps, y: Array, most_knots: int) -> Iterator[list[Array]]:
     """For 1, 2, 3… knots, the best split of y into separate pieces, by dynamic programming (Bellman and Roth, 1969)."""
-    grid, form, weights = _grid(gaps, JUMP_PLACES), gaps.form, gaps.series.weights
+    grid, form, weights = _grid(gaps, FINE_GRID), gaps.form, gaps.series.weights
     x, y = gaps.x - np.median(gaps.x), y - np.median(y)
     terms = weights * np.array([np.ones(len(x)), x, y, x * x, x * y])
     totals = np.pad(terms.cumsum(axis=1), ((0, 0), (1, 0)))[:, [0, *gaps.next_row[grid], len(x)]]
@@ -62,10 +62,10 @@ def for_jumps(gaps: Gaps, y: Array, most_knots: int) -> Iterator[list[Array]]:
 class Bends:
     """Subset selection among bends at the grid's places, for many starts at once."""
 
-    def __init__(self, gaps: Gaps) -> None:
-        grid = _grid(gaps, BEND_PLACES)
+    def __init__(self, gaps: Gaps, most: int = COARSE_GRID) -> None:
+        grid = _grid(gaps, most)
         places = gaps.high[grid]
-        if 2 * len(grid) <= BEND_PLACES:
+        if 2 * len(grid) <= COARSE_GRID:
             places = np.union1d(places, (gaps.low[grid] + places) / 2)
         columns = gaps.knot_columns(places)
         before = (columns * columns).sum(axis=1)
@@ -121,7 +121,7 @@ def _ranked(picks: Picks, gains: Array) -> Picks:
 
 def for_bends(gaps: Gaps, most_knots: int) -> Iterator[list[Array]]:
     """For 1, 2, 3… knots, the best few sets that a search of the grid finds. Two knots are tried in every pair."""
-    bends = Bends(gaps)
+    bends = Bends(gaps, COARSE_GRID if gaps.series.rows.is_summary else FINE_GRID)
     rng = np.random.default_rng(0)  # fixed, so that a fit depends on its rows alone
     best = [np.empty((1, 0), np.intp)]
     for count in range(1, most_knots + 1):
