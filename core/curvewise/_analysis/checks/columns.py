@@ -1,0 +1,212 @@
+"""Checks that involve columns other than x and y."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, say_p, skipped, warning
+from curvewise._analysis.checks.patterns import Pattern, Probe, indicators, ranks, wiggles
+from curvewise._analysis.checks.residuals import Residuals
+from curvewise._analysis.checks.shape import straight_columns, working_response
+from curvewise._analysis.structure import repeated_unit
+from curvewise._contract.data import Array
+from curvewise._data.columns import is_numeric
+from curvewise._data.spec import Spec
+from curvewise._data.words import count, listed
+
+MOST_COLUMNS, MOST_LEVELS, LEAST_ROWS_PER_LEVEL = 100, 12, 5
+# A column that x or y predicts this well is a restatement of it, such as its log, and explains nothing.
+RESTATED = 0.97
+# A column explains a bend when no more than this share of the bend survives it.
+SURVIVING = 0.25
+
+
+def covariates(residuals: Residuals) -> Finding:
+    """Each numeric covariate may bend, and any covariate may change the slope along x."""
+    sample, probe = residuals.fit.sample, residuals.probe
+    if not sample.terms:
+        return skipped("The model has no covariates.")
+    if refusal := residuals.no_pattern_to_test:
+        return refusal
+    if residuals.matters(residuals.bend):  # a covariate that follows x would otherwise take the blame
+        probe = replace(probe, values=residuals.noise)
+    found: list[tuple[Pattern, str, bool]] = []
+    for column in dict.fromkeys(term.column for term in sample.terms):
+        own = residuals.data.covariates[:, [term.column == column for term in sample.terms]]
+        found.append((probe.test(probe.new(residuals.weighted(own * residuals.x_ranks[:, None]))), column, False))
+        if any(term.column == column and term.level is None for term in sample.terms):
+            found.append((probe.bends(probe.new(residuals.weighted(wiggles(ranks(own[:, 0]), 4)))), column, True))
+    raised = [(replace(pattern, p_value=pattern.p_value * len(found)), *rest) for pattern, *rest in found]
+    clear = [each for each, (pattern, *_) in zip(found, raised, strict=True) if residuals.matters(pattern)]
+    if not clear:
+        return passed(f"There is no clear evidence that a covariate's effect bends or changes along {sample.words.x}.")
+    pattern, column, is_bend = max(clear, key=lambda each: each[0].share)
+    others = [sample.name(name) for name in dict.fromkeys(each[1] for each in clear) if name != column]
+    size = f"({pattern.share:.0%} of the residuals' variance, {say_p(pattern.p_value)})."
+    size += f" There is also a pattern in {listed(others)}." if others else ""
+    name, spec = sample.name(column), sample.spec
+    if is_bend:
+        finding = f"The effect of {name} bends in a way that the model misses {size}"
+        return warning(finding, f"Let the effect of {name} bend.", _bent(residuals, column), column)
+    finding = f"The slope along {sample.words.x} changes with {name}, though the model gives it one slope {size}"
+    if spec.group is None and _levels(column_values(residuals, column)) is not None and column != spec.cluster:
+        return warning(finding, f"Give each value of {name} a curve of its own.", _as_group(spec, column), column)
+    return warning(finding, f"Read the curve as an average over {name}, or fit parts of its range apart.", None, column)
+
+
+def _bent(residuals: Residuals, column: str) -> Remedy | None:
+    """Add the covariate's log or its square, whichever takes more from the residuals."""
+    sample, values = residuals.fit.sample, column_values(residuals, column)
+    if not is_numeric(values):
+        return None
+    numbers = values.to_numpy(float)
+    forms = {f"{column}^2": (numbers - numbers.mean()) ** 2}
+    if numbers.min() > 0:
+        forms[f"log({column})"] = np.log(numbers)
+    probe = residuals.probe
+    left = {
+        term: Probe(probe.values, np.column_stack([probe.known, form * residuals.root_weights])).sse
+        for term, form in forms.items()
+        if term not in [each.name for each in sample.terms]
+    }
+    best = min(left, key=left.__getitem__, default=None)
+    return Remedy(f"Add {best} as a covariate", {"covariates": (*sample.spec.covariates, best)}) if best else None
+
+
+def _as_group(spec: Spec, column: str) -> Remedy:
+    kept = tuple(term for term in spec.covariates if term not in (column, f"{column}^2", f"log({column})"))
+    return Remedy(f"Group by {column}", {"group": column, "covariates": kept})
+
+
+def column_values(residuals: Residuals, column: str) -> pd.Series:
+    sample = residuals.fit.sample
+    return sample.table[column].iloc[sample.positions[residuals.rows]]
+
+
+def _levels(values: pd.Series) -> Array | None:
+    """Indicators for a column that could be the group."""
+    codes, levels = pd.factorize(values, use_na_sentinel=False)
+    is_group = 2 <= len(levels) <= MOST_LEVELS and np.median(np.bincount(codes)) >= LEAST_ROWS_PER_LEVEL
+    return indicators(codes) if is_group else None
+
+
+@dataclass(frozen=True, eq=False)
+class _Unused:
+    column: str
+    columns: Array
+    is_category: bool
+
+
+def _unused(residuals: Residuals) -> Iterator[_Unused]:
+    sample, data = residuals.fit.sample, residuals.data
+    spec, table = sample.spec, sample.table
+    used = {spec.x, spec.y, spec.group, spec.weights, spec.cluster, *(term.column for term in sample.terms)}
+    names = [name for name in table.columns[~table.columns.duplicated(keep=False)] if name not in used]
+    if not names:
+        return
+    of_x, of_y = (
+        Probe(own, np.column_stack([np.ones(data.n), own - own.mean(), wiggles(ranks(own))]))
+        for own in (data.x, data.y)
+    )
+
+    def restates(values: Array, probe: Probe) -> bool:
+        left = values - probe.known @ (probe.known.T @ values)
+        return bool(left @ left <= (1 - RESTATED) * np.var(values) * probe.df)
+
+    for name in names[:MOST_COLUMNS]:
+        values = column_values(residuals, name)
+        if values.dtype == object:
+            values = values.astype(str)
+        if (levels := _levels(values)) is not None:
+            y_ranges = pd.Series(data.y).groupby(levels.argmax(axis=1)).agg(["min", "max"]).sort_values("min")
+            is_banded_y = (y_ranges["min"].to_numpy()[1:] > y_ranges["max"].to_numpy()[:-1]).all()
+            if not (is_banded_y and _has_no_gaps(data.y, y_ranges)):
+                yield _Unused(name, levels, True)
+        elif is_numeric(values):
+            numbers = values.to_numpy(float, na_value=np.nan)
+            if 0 < np.ptp(numbers) < np.inf and not restates(numbers, of_x) and not restates(numbers, of_y):
+                yield _Unused(name, (numbers - numbers.mean())[:, None], False)
+
+
+def _has_no_gaps(y: Array, ranges: pd.DataFrame) -> bool:
+    """Bands cut from y meet one another. Real groups that do not overlap in y leave room between them."""
+    gaps = ranges["min"].to_numpy()[1:] - ranges["max"].to_numpy()[:-1]
+    return bool(gaps.max() <= 10 * np.ptp(y) / len(np.unique(y)) or len(np.unique(y)) <= 2)
+
+
+def unused_column(residuals: Residuals) -> Finding:
+    """Straight groups can pool into a bend, or into a trend that runs the other way."""
+    sample, data, words = residuals.fit.sample, residuals.data, residuals.fit.sample.words
+    unused = list(_unused(residuals))
+    if not unused or data.n < 4 * LEAST_ROWS_PER_LEVEL:
+        return skipped("The table has no unused column that could be tested, or too few rows.")
+    y, straight, x = working_response(residuals), straight_columns(residuals), data.x - data.x.mean()
+    pooled, shapes = residuals.probe_of(y, straight), residuals.weighted(wiggles(residuals.x_ranks, 6))
+    bends = pooled.new(shapes)
+    bend = pooled.bends(bends)
+    gains = np.cumsum(np.r_[0, (bends.T @ pooled.residuals) ** 2])
+    best_curve = min(_bic(pooled.sse - gain, pooled.df - width, data.n) for width, gain in enumerate(gains))
+    level = straight_columns(residuals, with_x=False)
+    trend = _trend(residuals, y, level, x)
+    found = []
+    for each in unused:
+        added = np.hstack([each.columns, each.columns * x[:, None]]) if each.is_category else each.columns
+        within = residuals.probe_of(y, np.hstack([straight, added]))
+        score, name = _bic(within.sse, within.df, data.n), sample.name(each.column)
+        if within.df < data.n / 2 or score > best_curve - 2:
+            continue
+        holding = f"Within each value of {name}" if each.is_category else f"With {name} held fixed"
+        if residuals.matters(bend) and not residuals.matters(left := within.bends(within.new(shapes))):
+            if left.share * within.sse < SURVIVING * bend.share * pooled.sse:
+                cause = "pooling them" if each.is_category else f"{name}, unless that is only another measure of y"
+                story = f"{holding}, there is no clear evidence of a curve. The bend may come from {cause}."
+                found.append((score, each, story))
+        elif trend and _trend(residuals, y, np.hstack([level, each.columns]), x) == -trend:
+            overall, inside = ("rises", "falls") if trend > 0 else ("falls", "rises")
+            found.append((score, each, f"{holding}, {words.y} {inside} with {words.x}, though overall it {overall}."))
+    if not found:
+        return passed(f"No unused column explains a bend or reverses the trend ({count(len(unused), 'column')} tried).")
+    _, best, finding = min(found, key=lambda each: each[0])
+    name, spec = sample.name(best.column), sample.spec
+    if best.is_category and spec.group is None:
+        return warning(
+            finding, f"Give each value of {name} a curve of its own.", _as_group(spec, best.column), best.column
+        )
+    remedy = Remedy(f"Hold {best.column} fixed", {"covariates": (*spec.covariates, best.column)})
+    return warning(
+        finding, f"Add {name} as a covariate, unless it is itself a result of {words.y}.", remedy, best.column
+    )
+
+
+def _bic(sse: float, df: int, n: int) -> float:
+    return float(n * np.log(max(sse, 1e-300)) + (n - df) * np.log(n))
+
+
+def _trend(residuals: Residuals, y: Array, held: Array, x: Array) -> int:
+    """The sign of the common slope with these columns held fixed, or 0 if it is unclear."""
+    probe = residuals.probe_of(y, held)
+    added = probe.new(residuals.weighted(x[:, None]))
+    return int(np.sign(added[:, 0] @ y)) if probe.test(added).p_value < ALPHA else 0
+
+
+def repeated_units(residuals: Residuals) -> Finding:
+    sample = residuals.fit.sample
+    if sample.spec.cluster is not None and sample.cluster is not None:
+        units = f"{sample.cluster.max() + 1:,} values of {sample.name(sample.spec.cluster)}"
+        return Finding(
+            "ok", f"The rows are clustered by the {units}, which any intervals allow for.", column=sample.spec.cluster
+        )
+    if sample.cluster is not None:
+        return passed("Most rows are copies of another. Each set counts as one unit, which any intervals allow for.")
+    if (column := None if residuals.is_exact else repeated_unit(residuals.fit)) is None:
+        return passed("No unused column looks like a unit that was measured several times.")
+    name = sample.name(column)
+    finding = (
+        f"Rows with the same {name} miss the curve in the same way, so they are not independent. "
+        "The intervals do not allow for this, and are probably too narrow."
+    )
+    errors = "auto" if sample.spec.errors == "classical" else sample.spec.errors
+    remedy = Remedy(f"Cluster by {column}", {"cluster": column, "errors": errors})
+    return warning(finding, f"Name {name} as the cluster.", remedy, column)

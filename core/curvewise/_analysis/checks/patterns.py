@@ -1,0 +1,151 @@
+"""Whether some added columns explain a fit's residuals, allowing for uneven, clustered or serial noise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import linalg, special
+
+from curvewise._contract.data import Array, Codes
+
+# A column of which less than this share is new to the model adds mostly noise to a test.
+LEAST_NEW = 0.03
+LEAST_DF = 4
+HIGHEST_DEGREE = 9
+MOST_CORRELATION = 0.98
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    p_value: float = 1.0
+    share: float = 0.0
+    """Of the residuals' variance, beyond what chance would explain."""
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    """Residuals, and the columns that were already fitted to them. All are multiplied by the root of the weights."""
+
+    values: Array
+    fitted_columns: Array
+    cluster: Codes | None = None
+    is_series: bool = False
+
+    @cached_property
+    def known(self) -> Array:
+        lengths = np.linalg.norm(self.fitted_columns, axis=0)
+        basis: Array = linalg.orth(self.fitted_columns / np.where(lengths > 0, lengths, 1), rcond=1e-9)
+        return basis
+
+    @cached_property
+    def residuals(self) -> Array:
+        return without(self.values, self.known)
+
+    @property
+    def df(self) -> int:
+        return len(self.values) - int(self.known.shape[1])
+
+    @property
+    def sse(self) -> float:
+        return float(self.residuals @ self.residuals)
+
+    def new(self, columns: Array) -> Array:
+        """What each column in turn adds, as orthonormal columns. Those that add next to nothing are left out."""
+        kept = np.empty((len(columns), 0))
+        for column, rest in zip(columns.T, without(columns, self.known).T, strict=True):
+            rest = without(rest, kept)
+            if rest @ rest > LEAST_NEW * (column @ column) and kept.shape[1] < self.df // 3:
+                kept = np.column_stack([kept, rest / np.linalg.norm(rest)])
+        return kept
+
+    def test(self, added: Array) -> Pattern:
+        """The test of columns from `new`. It takes the more cautious of the F test and a sandwich test."""
+        width = added.shape[1]
+        if not width or self.df - width < LEAST_DF or not self.sse:
+            return Pattern()
+        left = without(self.residuals, added)
+        share = 1 - (left @ left) / (self.df - width) / (self.sse / self.df)
+        rho = self._serial_correlation(left, width) if self.is_series else 0.0
+        if not rho:
+            return Pattern(self._p_value(added), share)
+        whitened = Probe(_whiten(self.residuals, rho), _whiten(self.known, rho))
+        return Pattern(whitened._p_value(linalg.orth(without(_whiten(added, rho), whitened.known)), True), share)
+
+    def best_of(self, choices: list[Array]) -> Pattern:
+        """The clearest of several patterns, with its p-value raised for the search."""
+        found = [self.test(added) for added in choices if added.shape[1]]
+        best = min(found, key=lambda each: each.p_value, default=Pattern())
+        share = max((each.share for each in found), default=0.0)
+        return Pattern(min(1.0, best.p_value * max(len(found), 1)), share)
+
+    def bends(self, added: Array) -> Pattern:
+        """One bend, a few, or many: each is found best by a test of its own size."""
+        return self.best_of([added[:, :width] for width in {min(most, added.shape[1]) for most in (1, 3, 8)}])
+
+    def _serial_correlation(self, left: Array, width: int) -> float:
+        """Each smooth column fitted lowers the residuals' correlation by about (1 + ρ)/n, which is put back."""
+        n, rho = len(left), neighbours(left)[0]
+        rho += (1 + rho) * 1.5 * (n - self.df + width) / n
+        return min(rho, MOST_CORRELATION) if rho > 1.5 / n**0.5 else 0.0
+
+    def _p_value(self, added: Array, may_linger: bool = False) -> float:
+        width, effects = added.shape[1], added.T @ self.residuals
+        left, df = self.residuals - added @ effects, self.df - width
+        if left @ left <= 1e-20 * self.sse:
+            return 0.0
+        variance = (left @ left) / df * (_long_run(left) if may_linger else 1)
+        classical = special.fdtrc(width, df, effects @ effects / width / variance)
+        leverage = np.minimum((self.known**2).sum(axis=1) + (added**2).sum(axis=1), 0.9)
+        scores, shrink = added * (left / (1 - leverage))[:, None], 1.0
+        if self.cluster is not None:
+            scores = pd.DataFrame(scores).groupby(self.cluster).sum().to_numpy()
+            # Hotelling's T², since the covariance comes from few clusters.
+            df = len(scores) - width - 1
+            shrink = df / len(scores)
+            if df < 2:
+                return 1.0
+        wald = effects @ np.linalg.pinv(scores.T @ scores, hermitian=True) @ effects
+        return float(max(classical, special.fdtrc(width, df, shrink * wald / width)))
+
+
+def without(values: Array, orthonormal: Array) -> Array:
+    rest: Array = values - orthonormal @ (orthonormal.T @ values)
+    return rest
+
+
+def ranks(values: Array, group: Codes | None = None) -> Array:
+    """Each value's place among its group's, from −1 to 1. Rounding does not break a tie."""
+    series = pd.Series(np.round((values - values.min()) / (np.ptp(values) or 1), 11))
+    grouped = series.groupby(np.zeros(len(values)) if group is None else group)
+    places: Array = (2 * (grouped.rank() - 0.5) / grouped.transform("size") - 1).to_numpy()
+    return places
+
+
+def wiggles(places: Array, degree: int = HIGHEST_DEGREE) -> Array:
+    """Ever more wiggly functions of a rank, from a straight line on."""
+    return np.asarray(np.polynomial.legendre.legvander(places, degree)[:, 1:], dtype=float)
+
+
+def indicators(codes: Codes) -> Array:
+    return (codes[:, None] == np.unique(codes)).astype(float)
+
+
+def neighbours(values: Array, paired: Array | float = 1.0) -> tuple[float, float]:
+    """The correlation of each value with the next, and its one-sided p-value, which holds under uneven noise too."""
+    products = values[1:] * values[:-1] * paired
+    if not products.any():
+        return 0.0, 1.0
+    squares = (values[1:] ** 2 + values[:-1] ** 2) / 2 * paired
+    return float(products.sum() / squares.sum()), float(special.ndtr(-products.sum() / np.linalg.norm(products)))
+
+
+def _whiten(values: Array, rho: float) -> Array:
+    return np.concatenate([values[:1] * (1 - rho**2) ** 0.5, values[1:] - rho * values[:-1]])
+
+
+def _long_run(values: Array) -> float:
+    """How much more the sums of runs of values vary than independent ones would. It is at least 1."""
+    length = max(2, int(len(values) ** 0.5))
+    totals = np.cumsum(values)
+    return max(1.0, float(np.mean((totals[length:] - totals[:-length]) ** 2) / length / np.mean(values**2)))
