@@ -135,7 +135,7 @@ class _Splines:
 
 
 def _past(knot: float) -> str:
-    return f"x - {knot!r}" if knot >= 0 else f"x + {-knot!r}"
+    return f"x - {knot!r}" if knot > 0 else f"x + {-knot!r}" if knot else "x"
 
 
 def _splines(knots: Array, options: Options) -> _Splines:
@@ -185,11 +185,13 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
         yield "The spline has no knots inside the data, so it is one piece."
         return
     places = plugin.listed([words.x_at(knot) for knot in knots], most=8)
-    yield f"The curve is made of {len(knots) + 1} pieces that join where {words.x} is {places}."
-    chosen = "You chose these places" if options.knots else "These places only share out the rows"
-    yield f"{chosen}: they are not evidence that anything changes there."
+    chosen = "Those places were given" if options.knots else "Those places only share out the rows"
+    yield (
+        f"The curve is made of {len(knots) + 1} pieces that join where {words.x} is {places}. "
+        f"{chosen}: they are not evidence that anything changes there."
+    )
     if options.df == "auto":
-        yield "This number of pieces balances fit and simplicity best (by BIC)."
+        yield f"Having {len(knots) + 1} pieces balances fit and simplicity best (by BIC)."
 
 
 @plugin.hookimpl

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from curvewise._contract.curve import Curve
 from curvewise._contract.data import Array, Codes, Data, Rows
 from curvewise._contract.errors import NotApplicable
-from curvewise._numerics.linear import Basis, least_squares
+from curvewise._numerics.linear import Basis, Design, least_squares
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.reml import Reml, Tuning
 from curvewise._numerics.splines import Smooth, smooth_term
@@ -136,7 +137,11 @@ def _fit(points: Data, terms: Sequence[Smooth], smooth: Sequence[int], constrain
         for term, used, strength in zip(terms, columns, tuning.strengths, strict=True)
     )
     straight = tuple(each for each in curve.coefficients if each.covariate not in smooth)
-    return replace(curve, coefficients=straight, smoother=True, details=fitted)
+    # Each group's curve is one spline, which is several times quicker to work out than all of its columns.
+    whole = [Basis(each.term.mixed(each.term.to_splines @ each.coefficients[:, None])) for each in fitted[: len(own)]]
+    coefficients = np.append(np.ones(len(own)), tuning.coefficients[covariates.start :])
+    predict = partial(Design(points, whole, bends if smooth else None).predict, coefficients=coefficients)
+    return replace(curve, predict=predict, coefficients=straight, smoother=True, details=fitted)
 
 
 def _too_stiff(points: Data, curve: Curve, axes: Sequence[_Axis]) -> list[bool]:

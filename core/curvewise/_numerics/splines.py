@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,15 +10,17 @@ from curvewise._contract.data import Array
 
 # Knots stay evenly spaced unless some point is this much further along the rows than along the range, or less far.
 UNEVEN = 0.25
-# On uneven x this share of the knots follows the rows. The rest keep a long thin tail from going without.
-FOLLOWING_ROWS = 0.8
+# On uneven x the knots follow a blend of three scales: the range, the rows' ranks, and a log scale. Ranks alone starve
+# both tails of a skewed x, and a log scale alone misses clusters.
+BLEND = np.array([0.2, 0.4, 0.4])
 
 
 @dataclass(frozen=True, eq=False)
 class Smooth:
     """A term whose roughness is the sum of its squared coefficients, leaving out the first `n_free`."""
 
-    columns: Callable[[Array], Array]
+    mixed: Callable[[Array], Callable[[Array], Array]]
+    """Given weights for its B-splines, a column of them for each function, those functions of x."""
     n_free: int
     knots: Array
     to_splines: Array
@@ -26,6 +29,10 @@ class Smooth:
     @property
     def size(self) -> int:
         return int(self.to_splines.shape[1])
+
+    @property
+    def columns(self) -> Callable[[Array], Array]:
+        return self.mixed(self.to_splines)
 
 
 def b_splines(knots: Array, degree: int, mixes: Array) -> Callable[[Array], Array]:
@@ -69,15 +76,20 @@ def smooth_term(values: Array, counts: Array, size: int) -> Smooth:
     to_splines = np.ones((size, size))
     to_splines[:, 1] = (points - points[middle]) / spacing[middle - 1]
     to_splines[:, 2:] = np.maximum((points[:, None] - points[1:-1]) / spacing, 0)
-    return Smooth(b_splines(knots, 3, to_splines), 2, knots, to_splines)
+    return Smooth(partial(b_splines, knots, 3), 2, knots, to_splines)
 
 
 def _place_knots(values: Array, counts: Array, n_pieces: int) -> Array:
-    along_range = (values - values[0]) / (values[-1] - values[0])
+    along = (values - values[0]) / (values[-1] - values[0])
     # A pile of ties earns one piece at most.
     shares = np.minimum(counts, counts.sum() / n_pieces)
     ranks = shares.cumsum() - (shares + shares[0]) / 2
-    ahead = ranks / ranks[-1] - along_range
-    position = along_range + FOLLOWING_ROWS * ahead if np.abs(ahead).max() > UNEVEN + 1e-9 else along_range
-    knots: Array = np.interp(np.arange(n_pieces + 1) / n_pieces, position, values)
+    ranks /= ranks[-1]
+    if np.abs(ranks - along).max() > UNEVEN + 1e-9:
+        # This is the log scale, from whichever end is crowded, that puts the median halfway along.
+        median = np.interp(0.5, ranks, along)
+        stretch = ((1 - median) / median) ** 2
+        logs = np.log(1 - along + stretch * along) / np.log(stretch) if abs(stretch - 1) > 1e-6 else along
+        along = BLEND @ [along, ranks, logs]
+    knots: Array = np.interp(np.arange(n_pieces + 1) / n_pieces, along, values)
     return knots

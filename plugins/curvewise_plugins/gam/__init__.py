@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from curvewise import plugin
 from curvewise_plugins.gam.cyclic import cyclic_smooth
-from curvewise_plugins.gam.effects import describe_covariate, partial_effects
+from curvewise_plugins.gam.effects import partial_effects
 from curvewise_plugins.gam.shapes import constrain
 
 # Under this many degrees of freedom besides the constant, a smooth looks like a straight line.
@@ -84,8 +84,8 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
         yield f"The data set how much it bends: {edf:.1f} effective degrees of freedom, where a flat line has 0."
     elif edf < NEARLY_STRAIGHT and options.shape == "any":
         yield (
-            f"The curve was free to bend, and stayed close to a straight line{_scale(fit)} ({edf:.1f} effective degrees "
-            "of freedom, where a line has 1)."
+            f"The curve was free to bend, and stayed close to a straight line{_scale(fit)} ({edf:.1f} effective "
+            "degrees of freedom, where a line has 1)."
         )
     else:
         yield f"The data set how much the curve bends: {edf:.1f} effective degrees of freedom, where a line has 1."
@@ -94,7 +94,8 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
         yield f"The curve was made {ASSUMPTIONS[options.shape]}{on_scale}. That is an assumption, not a finding."
     if fit.group == 0:
         for effect in partial_effects(fit, options.smooth)[1:]:
-            yield describe_covariate(fit, effect)
+            shared = ", which the groups share," if fit.whole.data.n_groups > 1 else ""
+            yield f"The smooth in {effect.name}{shared} has {effect.edf:.1f} effective degrees of freedom."
 
 
 def _scale(fit: plugin.GroupFit) -> str:
@@ -106,7 +107,8 @@ def plot(fit: plugin.GroupFit, options: Options) -> Iterator[plugin.Panel]:
     # The groups share the covariates' smooths, so those are drawn once.
     for effect in partial_effects(fit, options.smooth if fit.group == 0 else ()):
         caption = (
-            f"How far {fit.words.y} lies above or below its average{_scale(fit)} as {effect.name} alone changes, with a "
-            f"95% band. Dots are rows, with the other predictors taken out. Effective degrees of freedom: {effect.edf:.1f}."
+            f"How far {fit.words.y} lies above or below its average{_scale(fit)} as {effect.name} alone changes, "
+            "with a 95% band. Dots are rows, with the other predictors taken out. "
+            f"Effective degrees of freedom: {effect.edf:.1f}."
         )
         yield plugin.Panel(f"Partial effect of {effect.name}", effect.draw, caption)

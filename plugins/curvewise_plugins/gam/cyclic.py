@@ -1,5 +1,6 @@
 """A smooth that joins up with itself, on pyGAM's cyclic term."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
@@ -37,15 +38,12 @@ def cyclic_term(start: float, period: float, values: Array, counts: Array, size:
     """Evenly spaced splines round the cycle, wherever the rows may lie in it."""
     from pygam import s
 
-    splines, mixes = s(0, n_splines=size, basis="cp", edge_knots=[0.0, 1.0]), _mixes(size)
+    splines = s(0, n_splines=size, basis="cp", edge_knots=[0.0, 1.0])
 
-    def columns(x: Array) -> Array:
-        if not len(x):
-            return np.empty((0, size))
-        matrix: Array = splines.build_columns(((x - start) / period % 1)[:, None]) @ mixes
-        return matrix
+    def mixed(mixes: Array) -> Callable[[Array], Array]:
+        return lambda x: splines.build_columns(((x - start) / period % 1)[:, None]) @ mixes
 
-    return plugin.Smooth(columns, 1, start + period * np.arange(size + 1) / size, mixes)
+    return plugin.Smooth(mixed, 1, start + period * np.arange(size + 1) / size, _mixes(size))
 
 
 @cache

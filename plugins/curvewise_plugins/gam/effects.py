@@ -10,8 +10,6 @@ from curvewise import plugin
 from curvewise.plugin import Array
 
 MOST_DOTS, GRID = 1500, 200
-# Sentences stay between these quantiles of a covariate, since its few extreme rows fix the curve poorly.
-BULK = (0.05, 0.95)
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,30 +94,3 @@ def partial_effects(fit: plugin.GroupFit, names: Sequence[str]) -> list[PartialE
         )
         effects.append(PartialEffect(fit, smooth, column, words, term.centre))
     return effects
-
-
-def describe_covariate(fit: plugin.GroupFit, effect: PartialEffect) -> str:
-    """The change across the bulk of a smooth covariate or, if the curve clearly turns there, to the turn and on."""
-    low, high = np.quantile(effect.values, BULK, method="nearest")
-    grid = np.linspace(low, high, GRID) if low < high else np.linspace(effect.values.min(), effect.values.max(), GRID)
-    gradient = effect.gradient(grid)
-    heights = effect.estimates(gradient - gradient[0]).value
-    stops = [0, GRID - 1]
-    for turn in (int(heights.argmax()), int(heights.argmin())):
-        # The turn was picked as the extreme, so each side must clear twice the usual margin.
-        sides = effect.estimates(gradient[turn] - gradient[[0, -1]])
-        if (np.abs(sides.value) > sides.high - sides.low).all() and 0 < turn < GRID - 1:
-            stops.append(turn)
-    stops.sort()
-    changes = effect.estimates(np.diff(gradient[stops], axis=0))
-    places = [effect.words.x_at(grid[stop] + effect.centre) for stop in stops]
-    said = (
-        f"going from {places[0]} to {places[1]} in {effect.name} is associated with {fit.describe_change(changes[0])}"
-    )
-    for index in range(1, len(changes)):
-        said += f", and going on to {places[index + 1]} with {fit.describe_change(changes[index])}"
-    where = " in any group" if fit.whole.data.n_groups > 1 else ""
-    return (
-        f"With the other predictors held fixed{where}, {said}. Its smooth has {effect.edf:.1f} effective degrees of "
-        "freedom, where a line has 1."
-    )

@@ -15,7 +15,7 @@ def constrain(
 ) -> plugin.Solution:
     """The best penalised fit of this shape.
 
-    It keeps the free fit's covariance: one that took the binding constraints as known would call flat stretches certain.
+    It keeps the free fit's covariance: taking the binding constraints as known would call flat stretches certain.
     """
     from scipy.optimize import nnls
 

@@ -7,7 +7,8 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from curvewise import plugin
-from curvewise_plugins.loess.fitting import LEAST_SPAN, choose_spans, closeness, loess, resistant_loess
+from curvewise_plugins.loess.fitting import LEAST_SPAN, closeness, loess, resistant_loess
+from curvewise_plugins.loess.local import tricube
 
 SHOWN_QUANTILES = np.array([0.1, 0.5, 0.9])
 
@@ -36,12 +37,8 @@ def label(options: Options) -> str:
 
 @plugin.hookimpl
 def fit(data: plugin.Data, options: Options) -> plugin.Curve:
-    def spans(rows: plugin.Data) -> list[float]:
-        return choose_spans(rows, options.degree) if options.span == "auto" else [options.span] * rows.n_groups
-
-    if options.resist_outliers:
-        return resistant_loess(data, spans, options.degree)
-    return loess(data, spans(data), options.degree)
+    method = resistant_loess if options.resist_outliers else loess
+    return method(data, None if options.span == "auto" else options.span, options.degree)
 
 
 @plugin.hookimpl
@@ -55,7 +52,7 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
         residuals = (fit.whole.data.y - fit.whole.values) * np.sqrt(fit.whole.data.weights)
         ignored = int((closeness(residuals)[fit.whole.data.group == fit.group] == 0).sum())
         none = f", and {ignored:,} of the {fit.data.n:,} got none" if ignored else ""
-        yield f"Rows far from the curve got less weight{none}, so it follows typical values of {fit.words.y}, not the mean."
+        yield f"Rows far from the curve got less weight{none}, so it follows typical {fit.words.y}, not the mean."
 
 
 @plugin.hookimpl
@@ -68,14 +65,16 @@ def _draw_windows(fit: plugin.GroupFit) -> Any:
     import altair as alt
     import pandas as pd
 
-    windows, words = fit.curve.details[fit.group], fit.words
+    kernel, words = fit.curve.details[fit.group], fit.words
     places = plugin.x_quantiles(fit.data, SHOWN_QUANTILES)
     frames = []
-    for vertex in np.unique(np.abs(windows.vertices[:, None] - places).argmin(axis=0)):
-        x = np.unique(np.clip(windows.vertices[vertex] + windows.radii[vertex] * np.linspace(-1, 1, 81), *fit.x_range))
+    for vertex in np.unique(np.abs(kernel.vertices[:, None] - places).argmin(axis=0)):
+        x = np.unique(np.clip(kernel.vertices[vertex] + kernel.radii[vertex] * np.linspace(-1, 1, 81), *fit.x_range))
         shown = [f"{words.date(at).isoformat()}Z" for at in x] if words.origin is not None else x
-        place = words.x_at(windows.vertices[vertex])
-        frames.append(pd.DataFrame({"x": shown, "weight": windows.tricube(x)[vertex], "place": place}))
+        place = words.x_at(kernel.vertices[vertex])
+        frames.append(
+            pd.DataFrame({"x": shown, "weight": tricube(x, kernel.vertices, kernel.radii)[vertex], "place": place})
+        )
     scale = alt.Scale(type="utc") if words.origin is not None else alt.Scale(domain=fit.x_range, nice=False)
     return (
         alt.Chart(pd.concat(frames))

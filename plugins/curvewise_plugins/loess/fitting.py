@@ -1,6 +1,6 @@
 """Local regressions for the groups, with a straight-line part for the covariates (Speckman 1988), as one curve."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
@@ -9,13 +9,18 @@ from numpy.typing import NDArray
 
 from curvewise import plugin
 from curvewise.plugin import Array
-from curvewise_plugins.loess.local import Windows, fit_kernel, place_windows
+from curvewise_plugins.loess.local import Kernel, Mesh, fit_kernel
 
 # On evenly spread x a local line or parabola spends about this many degrees of freedom, divided by the span.
 EDF_TIMES_SPAN = {1: 1.75, 2: 3.1}
 LEAST_SPAN = 0.02
 # A chosen span holds at least this many rows for each coefficient of its polynomial.
 ROWS_PER_COEFFICIENT = 3
+# A given span follows the exact local fits to a few hundredths of the noise. With few rows those have a kink wherever
+# one enters a window, which takes as many vertices as this much work will buy.
+CLOSE, VERTICES_TIMES_ROWS, MOST_FOR_KINKS = Mesh(7, 48), 32_000, 240
+# A chosen span has no such curve to match, so it steps over the kinks, which would read as turning points.
+COARSE = Mesh(4, 32)
 # Below this span (or with groups, which share the bins) the usual summary has too few bins in a window.
 NARROW_SPAN, FINE_BINS = 0.15, 768
 # R's family="symmetric": three reweightings, with no weight beyond six times the median absolute residual.
@@ -26,7 +31,28 @@ TRACE = 1e-9
 REPEATS_X = 1e-10
 
 
-def choose_spans(data: plugin.Data, degree: int) -> list[float]:
+def loess(data: plugin.Data, span: float | None, degree: int) -> plugin.Curve:
+    """With no span, each group's is chosen. The parameters are the values at the vertices, then the covariates'."""
+    spans = [span] * data.n_groups if span else _choose_spans(data, degree)
+    return _with_spans(data, spans, degree, _mesh(data, span))
+
+
+def resistant_loess(data: plugin.Data, span: float | None, degree: int) -> plugin.Curve:
+    """Refit with less weight on far-off rows. Its uncertainty is the plain fit's, on tempered residuals."""
+    rows = plugin.real_rows(data).sorted()
+    curve = loess(rows, span, degree)
+    for _ in range(REWEIGHTINGS):
+        trust = closeness((rows.y - curve.predict(rows)) * np.sqrt(rows.weights)) ** 2
+        curve = loess(replace(rows, weights=rows.weights * np.maximum(trust, TRACE)), span, degree)
+    plain = _with_spans(rows, [kernel.span for kernel in curve.details], degree, _mesh(rows, span))
+    coefficients = tuple(
+        replace(each, estimate=resistant.estimate)
+        for each, resistant in zip(plain.coefficients, curve.coefficients, strict=True)
+    )
+    return replace(plain, predict=curve.predict, coefficients=coefficients, temper=_temper)
+
+
+def _choose_spans(data: plugin.Data, degree: int) -> list[float]:
     """For each group, the span that is about as flexible as a penalised smooth tuned by REML."""
     smooths, groups = plugin.penalised_smooth(data).details, plugin.summarise(data).by_group()
     spans = [
@@ -36,30 +62,16 @@ def choose_spans(data: plugin.Data, degree: int) -> list[float]:
     return [min(round(span, 2), 1.0) for span in spans]
 
 
-def loess(data: plugin.Data, spans: Sequence[float], degree: int) -> plugin.Curve:
-    """The curve's parameters are each group's values at its vertices, and then the covariates' coefficients."""
+def _mesh(data: plugin.Data, span: float | None) -> Mesh:
+    affordable = min(VERTICES_TIMES_ROWS / data.n, MOST_FOR_KINKS / data.n_groups)
+    return replace(CLOSE, least=max(CLOSE.least, affordable)) if span else COARSE
+
+
+def _with_spans(data: plugin.Data, spans: Sequence[float], degree: int, mesh: Mesh) -> plugin.Curve:
     is_fine = min(spans) < NARROW_SPAN * data.n_groups
     groups = (plugin.summarise(data, FINE_BINS) if is_fine else plugin.summarise(data)).by_group()
-    windows = [place_windows(group, span, degree, len(groups)) for group, span in zip(groups, spans, strict=True)]
-    return replace(_curve(groups, windows), details=windows)
-
-
-def resistant_loess(
-    data: plugin.Data, spans_for: Callable[[plugin.Data], Sequence[float]], degree: int
-) -> plugin.Curve:
-    """Refit with less weight on rows far from the curve. Its uncertainty is the plain fit's, on tempered residuals."""
-    rows = plugin.real_rows(data).sorted()
-    curve = loess(rows, spans_for(rows), degree)
-    for _ in range(REWEIGHTINGS):
-        trust = closeness((rows.y - curve.predict(rows)) * np.sqrt(rows.weights)) ** 2
-        trusted = replace(rows, weights=rows.weights * np.maximum(trust, TRACE))
-        curve = loess(trusted, spans_for(trusted), degree)
-    plain = loess(rows, [windows.span for windows in curve.details], degree)
-    coefficients = tuple(
-        replace(each, estimate=resistant.estimate)
-        for each, resistant in zip(plain.coefficients, curve.coefficients, strict=True)
-    )
-    return replace(plain, predict=curve.predict, coefficients=coefficients, temper=_temper)
+    parts = [_Part(group, *fit_kernel(group, span, degree, mesh)) for group, span in zip(groups, spans, strict=True)]
+    return _curve(parts, data.covariate_terms)
 
 
 def closeness(residuals: Array) -> Array:
@@ -79,10 +91,8 @@ def _temper(residuals: Array) -> Array:
 class _Part:
     """One group's smoother, and what it makes of that group's y and covariates."""
 
-    def __init__(self, group: plugin.Data, windows: Windows) -> None:
-        self.windows = windows
-        self.kernel, shares = fit_kernel(windows, group)
-        self.spread = windows.between(np.eye(len(windows.vertices)))
+    def __init__(self, group: plugin.Data, kernel: Kernel, shares: Array) -> None:
+        self.kernel, self.spread = kernel, kernel.between(np.eye(len(kernel.vertices)))
         spread = self.spread(group.x)
         # Shares sum to 1 only to rounding, which a y far from zero would magnify.
         level = group.y.mean()
@@ -97,17 +107,16 @@ class _Part:
         self.sizes = group.weights @ group.covariates**2
 
 
-def _curve(groups: Sequence[plugin.Data], windows: Sequence[Windows]) -> plugin.Curve:
+def _curve(parts: Sequence[_Part], covariate_terms: Sequence[str]) -> plugin.Curve:
     """Smooth y and each covariate along x, regress what is left of y on what is left of them, and smooth the rest."""
-    parts = list(map(_Part, groups, windows))
     inverse = _invert(np.sum([part.information for part in parts], axis=0), np.sum([p.sizes for p in parts], axis=0))
     slopes = inverse @ np.sum([part.score for part in parts], axis=0)
-    curves = [part.windows.between((part.y - part.covariates @ slopes)[:, None]) for part in parts]
+    curves = [part.kernel.between((part.y - part.covariates @ slopes)[:, None]) for part in parts]
     ends = list(accumulate((len(part.y) for part in parts), initial=0))
     blocks, shared, width = [slice(*pair) for pair in pairwise(ends)], slice(ends[-1], None), ends[-1] + len(slopes)
 
     def predict(rows: plugin.Rows) -> Array:
-        values = rows.covariates @ slopes
+        values: Array = rows.covariates @ slopes
         for group, chosen in _groups_in(rows):
             values[chosen] += curves[group](rows.x[chosen])[:, 0]
         return values
@@ -123,9 +132,9 @@ def _curve(groups: Sequence[plugin.Data], windows: Sequence[Windows]) -> plugin.
         matrix = np.zeros((len(rows.x), width))
         for group, chosen in _groups_in(rows):
             part, x, weights = parts[group], rows.x[chosen], rows.weights[chosen]
-            matrix[chosen, blocks[group]] = shares = part.kernel.shares(x, weights).T
+            matrix[chosen, blocks[group]] = shares = part.kernel.shares(x, weights)
             if len(slopes):
-                left = rows.covariates[chosen] - part.windows.between(part.covariates)(x)
+                left = rows.covariates[chosen] - part.kernel.between(part.covariates)(x)
                 matrix[chosen, shared] = (left * weights[:, None] - shares @ part.overlap.T) @ inverse
         if len(slopes):
             matrix[:, : shared.start] -= matrix[:, shared] @ np.vstack([part.covariates for part in parts]).T
@@ -138,11 +147,12 @@ def _curve(groups: Sequence[plugin.Data], windows: Sequence[Windows]) -> plugin.
         influence=influence,
         coefficients=tuple(
             plugin.Coefficient(term, float(slopes[index]), gradients[index], covariate=index)
-            for index, term in enumerate(groups[0].covariate_terms)
+            for index, term in enumerate(covariate_terms)
         ),
         edf=sum(part.trace + float(np.trace(inverse @ part.spent)) for part in parts),
         smoother=True,
         recommendable=False,
+        details=[part.kernel for part in parts],
     )
 
 

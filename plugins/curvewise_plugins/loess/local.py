@@ -8,66 +8,109 @@ import numpy as np
 from curvewise import plugin
 from curvewise.plugin import Array
 
-# Enough vertices that the curve between them stays within about a fiftieth of the noise of the exact local fits.
-VERTICES_PER_RADIUS = 7
-LEAST_VERTICES, MOST_VERTICES = 48, 400
-# With few rows the exact curve has a kink wherever one enters a window. They get as many vertices as this work buys.
-VERTICES_TIMES_ROWS, MOST_FOR_KINKS = 32_000, 240
+MOST_VERTICES = 400
 # A summary's windows are measured on this many of its quantiles.
-QUANTILES = 4096
+QUANTILES = 2048
+# Values of x this close, relative to their distance from the first, are ties that rounding has parted.
+TIED = 1e-9
 # Among ties a window widens to this multiple of the distance to the last distinct x that its polynomial needs.
 PAST_NEEDED = 1.05
 # A power of x with less than this share left, once the lower powers are allowed for, is rounding.
 UNDETERMINED = 1e-20
+# A fit whose shares of the rows add up to more than this, ignoring signs, is extrapolating into a gap.
+WILD = 8.0
+# A step between vertices that is this many times its neighbour is a gap, and is crossed by a straight line.
+GAP = 8.0
+# Rows are weighed in sorted runs of this many, which most windows miss.
+RUN = 512
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """How many vertices to fit at: so many for each window's radius along x, and at least so many in all."""
+
+    per_radius: int
+    least: float
 
 
 @dataclass(frozen=True, eq=False)
-class Windows:
-    """The places at which a polynomial is fitted, and how far each fit reaches."""
+class Kernel:
+    """A row's share in a vertex's value is its weight, times its tricube, times a quadratic in its offset."""
 
+    span: float
     vertices: Array
     radii: Array
-    degree: int
-    span: float
+    centres: Array
+    """Each window's mean x, less the first vertex: far from zero, x itself would round it. Offsets start here."""
+    polynomial: Array
 
-    def tricube(self, x: Array) -> Array:
-        """Each row's weight (a column) in each window (a row)."""
-        distance = np.abs(x - self.vertices[:, None])
-        distance /= self.radii[:, None]
-        near = np.maximum(1 - distance * distance * distance, 0)
-        weights: Array = near * near * near
-        return weights
+    def shares(self, x: Array, weights: Array) -> Array:
+        """Each row's share in each vertex's value (a column)."""
+        shares, order = np.zeros((len(x), len(self.vertices))), np.argsort(x)
+        for start in range(0, len(x), RUN):
+            rows = order[start : start + RUN]
+            reached = (self.vertices + self.radii > x[rows[0]]) & (self.vertices - self.radii < x[rows[-1]])
+            near = slice(reached.argmax(), len(reached) - reached[::-1].argmax())
+            windows = tricube(x[rows], self.vertices[near], self.radii[near]) * weights[rows]
+            offsets = x[rows] - self.vertices[0] - self.centres[near]
+            shares[rows, near] = (windows * _quadratic(self.polynomial[:, near], offsets)).T
+        return shares
 
     def between(self, values: Array) -> Callable[[Array], Array]:
         """Cubic Hermite curves through each column of `values`, which has a row for each vertex."""
-        slopes = np.gradient(values, self.vertices - self.vertices[0], axis=0, edge_order=2)
-        thirds = np.diff(self.vertices)[:, None] / 3
-        controls = values.repeat(2, axis=0)
-        controls[1:-1:2] += slopes[:-1] * thirds
-        controls[2::2] -= slopes[1:] * thirds
-        return plugin.b_splines(
-            np.r_[self.vertices[[0, 0]], self.vertices.repeat(2), self.vertices[[-1, -1]]], 3, controls
-        )
+        steps = np.diff(self.vertices)[:, None]
+        chords = np.diff(values, axis=0) / steps
+        before, after = steps[:-1], steps[1:]
+        slopes = (after * chords[:-1] + before * chords[1:]) / (before + after)
+        leaving, arriving = chords.copy(), chords.copy()
+        leaving[1:] = np.where(after > GAP * before, chords[1:], slopes)
+        arriving[:-1] = np.where(before > GAP * after, chords[:-1], slopes)
+        leaving[0], arriving[-1] = 2 * chords[0] - arriving[0], 2 * chords[-1] - leaving[-1]
+        # On triple knots, a spline's coefficients are each piece's Bézier control points.
+        controls = values.repeat(3, axis=0)[1:-1]
+        controls[1::3] += leaving * steps / 3
+        controls[2::3] -= arriving * steps / 3
+        return plugin.b_splines(np.r_[self.vertices[0], self.vertices.repeat(3), self.vertices[-1]], 3, controls)
 
 
-def place_windows(data: plugin.Data, span: float, degree: int, n_groups: int) -> Windows:
-    """Windows that each hold the nearest `span` of the rows, as in R, with vertices closest where they are narrowest."""
+def tricube(x: Array, vertices: Array, radii: Array) -> Array:
+    """Each row's weight (a column) in each window (a row)."""
+    distance = np.abs(x - vertices[:, None])
+    distance /= radii[:, None]
+    near = np.maximum(1 - distance * distance * distance, 0)
+    weights: Array = near * near * near
+    return weights
+
+
+def fit_kernel(data: plugin.Data, span: float, degree: int, mesh: Mesh) -> tuple[Kernel, Array]:
+    """Local fits to the nearest `span` of the rows, as in R; and the share of each of these rows in each."""
     x = plugin.x_quantiles(data, np.linspace(0, 1, QUANTILES)) if data.is_summary else np.sort(data.x)
-    distinct = np.unique(x)
+    distinct = np.sort(data.x)
+    distinct = distinct[np.append(True, np.diff(distinct) > TIED * (distinct[1:] - distinct[0]))]
     if len(distinct) < 2:
         raise plugin.NotApplicable("it needs more distinct x values than these rows have")
-    degree = min(degree, len(distinct) - 1)
-    held = max(int(len(x) * span + 1e-5), 1)
+    degree, held = min(degree, len(distinct) - 1), max(int(len(x) * span + 1e-5), 1)
 
     def radii(at: Array) -> Array:
         return np.maximum(_reach(x, held, at), PAST_NEEDED * _reach(distinct, degree + 1, at))
 
+    # Vertices lie closest where the windows are narrowest.
     probes = np.union1d(distinct[:: len(distinct) // 256 + 1], np.linspace(x[0], x[-1], 64))
     radii_along = np.append(0, (np.diff(probes) / radii((probes[1:] + probes[:-1]) / 2)).cumsum())
-    affordable = min(VERTICES_TIMES_ROWS / data.n, MOST_FOR_KINKS) / n_groups
-    count = int(np.clip(max(VERTICES_PER_RADIUS * radii_along[-1], affordable), LEAST_VERTICES, MOST_VERTICES))
+    count = int(min(max(mesh.per_radius * radii_along[-1], mesh.least), MOST_VERTICES))
     vertices = _snap(np.interp(np.linspace(0, radii_along[-1], count), radii_along, probes), distinct)
-    return Windows(vertices, radii(vertices), degree, span)
+    if len(distinct) <= min(count, data.n / 2):  # a few repeated values, such as doses: each gets its own fit
+        vertices = np.union1d(vertices, distinct)
+    kernel, shares = _solve(data, span, degree, vertices, radii(vertices))
+
+    is_wild = np.abs(shares).sum(axis=1) > WILD
+    if is_wild[1:-1].any():
+        holes = np.searchsorted(distinct, vertices).clip(1, len(distinct) - 1)
+        kept = ~np.isin(holes, holes[is_wild])
+        kept[[0, -1]] = True
+        vertices = np.unique(np.r_[vertices[kept], distinct[holes[is_wild] - 1], distinct[holes[is_wild]]])
+        kernel, shares = _solve(data, span, degree, vertices, radii(vertices))
+    return kernel, shares
 
 
 def _reach(ordered: Array, count: int, at: Array) -> Array:
@@ -80,53 +123,39 @@ def _reach(ordered: Array, count: int, at: Array) -> Array:
 
 
 def _snap(vertices: Array, distinct: Array) -> Array:
-    """Move each vertex to a real x that is close by, so that the fit is exact at sparse and tied values."""
+    """Move each inner vertex to a real x that is close by, so that the fit is exact at sparse and tied values."""
     nearest = distinct[np.searchsorted(distinct[1:] + distinct[:-1], 2 * vertices)]
     owner = np.searchsorted(vertices[1:] + vertices[:-1], 2 * nearest)
     moved = np.where(owner == np.arange(len(vertices)), nearest, vertices)
-    moved[[0, -1]] = distinct[[0, -1]]
+    moved[[0, -1]] = vertices[[0, -1]]
     return np.unique(moved)
 
 
-@dataclass(frozen=True, eq=False)
-class Kernel:
-    """A row's share in a vertex's value is its weight, times its tricube, times a quadratic in its offset."""
-
-    windows: Windows
-    centres: Array
-    """Each window's mean x, less the first vertex: far from zero, x itself would round it. Offsets start here."""
-    polynomial: Array
-
-    def shares(self, x: Array, weights: Array) -> Array:
-        """Each row's share (a column) in each vertex's value (a row)."""
-        return self.weigh(self.windows.tricube(x) * weights, x - self.windows.vertices[0] - self.centres)
-
-    def weigh(self, weights: Array, offsets: Array) -> Array:
-        constant, linear, quadratic = self.polynomial
-        shares: Array = weights * (constant + offsets * (linear + offsets * quadratic))
-        return shares
-
-
-def fit_kernel(windows: Windows, data: plugin.Data) -> tuple[Kernel, Array]:
-    """Every window's least-squares fit at once, in polynomials orthogonal under its weights; and these rows' shares."""
-    weights = windows.tricube(data.x) * data.weights
+def _solve(data: plugin.Data, span: float, degree: int, vertices: Array, radii: Array) -> tuple[Kernel, Array]:
+    """Every window's least-squares fit at once, in polynomials that are orthogonal under its weights."""
+    weights = tricube(data.x, vertices, radii) * data.weights
     total = weights.sum(axis=1, keepdims=True)
 
     def mean(first: Array, second: Array) -> Array:
         means: Array = np.einsum("ij,ij,ij->i", weights, first, second)[:, None] / total
         return means
 
-    x = data.x - windows.vertices[0]
+    x = data.x - vertices[0]
     centres = (weights @ x)[:, None] / total
-    offsets, vertex = x - centres, (windows.vertices - windows.vertices[0])[:, None] - centres
-    variance = np.maximum(mean(offsets, offsets), UNDETERMINED * windows.radii[:, None] ** 2)
+    offsets, vertex = x - centres, (vertices - vertices[0])[:, None] - centres
+    variance = np.maximum(mean(offsets, offsets), UNDETERMINED * radii[:, None] ** 2)
     polynomial = np.array([np.ones_like(total), vertex / variance, np.zeros_like(total)])
-    if windows.degree == 2:
+    if degree == 2:
         squares = offsets * offsets
         lean = mean(squares, offsets) / variance
         bend = squares - lean * offsets - variance
         size = mean(bend, bend)
         share = (vertex * (vertex - lean) - variance) / np.where(size > UNDETERMINED * variance**2, size, np.inf)
         polynomial += [-share * variance, -share * lean, share]
-    kernel = Kernel(windows, centres, polynomial / total)
-    return kernel, kernel.weigh(weights, offsets)
+    polynomial /= total
+    return Kernel(span, vertices, radii, centres, polynomial), weights * _quadratic(polynomial, offsets)
+
+
+def _quadratic(polynomial: Array, offsets: Array) -> Array:
+    values: Array = polynomial[0] + offsets * (polynomial[1] + offsets * polynomial[2])
+    return values
