@@ -36,8 +36,8 @@ def broken_line(knots, x, y, band):
 
 
 def lowess(x, y, band):
-    model = fastlowess.Lowess(0.3, iterations=0, parallel=False, intervals={"confidence": 0.95} if band else None)
-    return model.fit(x, y)
+    result = fastlowess.Lowess(0.3, iterations=0, parallel=False, retain_model=band).fit(x, y)
+    return result.predict(GRID, outputs=["se"]) if band else result
 
 
 def periodogram(harmonics, x, y, band):
