@@ -224,7 +224,7 @@ def _reweight(design: Design, data: Data, solver: Solver, smooth_in_x: bool) -> 
     def loss(coefficients: Array) -> float:
         return float(data.weights @ link.loss(data.y, design.predict(data, coefficients)))
 
-    for _ in range(MOST_REWEIGHTINGS):
+    for round_ in range(MOST_REWEIGHTINGS):
         triangle = design.reduce(data, current)
         solution = solver(triangle)
         step = solution.coefficients - current
@@ -240,7 +240,8 @@ def _reweight(design: Design, data: Data, solver: Solver, smooth_in_x: bool) -> 
             before = loss(current)
             while not loss(current + step) <= before + size and size > 1:
                 step, size = step / 2, size / 4
-        current = current + step
+        # A gamma's weights are only the expected curvature, so under a poor curve its full steps can swing for ever.
+        current = current + step / (2 if data.distribution == "gamma" and round_ >= 10 else 1)
     raise NotApplicable("its fit does not settle, as when some range of x holds only one outcome")
 
 
