@@ -9,6 +9,9 @@ from scipy import special
 from curvewise import plugin
 
 CLEAR = 0.05
+# A searched p runs too small under serial correlation, since the search soaks up the drift that the correlation is
+# estimated from, and for a yes/no y, since a few rows of one outcome can be fitted perfectly.
+STRICTLY_CLEAR = 0.01
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,11 @@ def evidence_for(
         return Evidence(1.0, 0.0)
     p_value = max(float(special.fdtrc(rank, min(noise.df(direction)[0], 1e9), min(ratio / rank, 1e100))), 1e-300)
     return Evidence(p_value, float(special.chdtri(rank, p_value)))
+
+
+def is_clear(fit: plugin.GroupFit, p_value: float, searched: bool) -> bool:
+    runs_small = searched and (fit.whole.noise.kind == "serial" or fit.data.distribution == "binomial")
+    return p_value < (STRICTLY_CLEAR if runs_small else CLEAR)
 
 
 def say_p(p_value: float, searched: bool) -> str:

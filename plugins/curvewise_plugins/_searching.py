@@ -80,8 +80,12 @@ def take_turns(
     found: Sequence[Found],
     improve: Callable[[Series, Found], Found],
     basis_of: Callable[[plugin.Data, Found], plugin.Basis],
+    afresh: bool = True,
 ) -> list[Found]:
-    """Improve what each group has `found` so far, refitting in between for as long as that helps."""
+    """Improve what each group has `found` so far, refitting in between for as long as that helps.
+
+    When starting `afresh`, what is found is only the curve without its knots or its cycle, and is never the answer.
+    """
     groups = data.by_group()
 
     def bases(each: Sequence[Found]) -> list[plugin.Basis]:
@@ -97,9 +101,10 @@ def take_turns(
         try:
             refitted = plugin.least_squares(data, bases(proposed))
         except plugin.NotApplicable:
-            return list(found) if round_ else proposed
+            return proposed if afresh and not round_ else list(found)
         gain, same_size = loss - plugin.lack_of_fit(data, refitted), refitted.edf == curve.edf
-        if same_size and gain <= SETTLED * (loss / data.n if data.distribution == "normal" else 1):
-            return proposed if gain > 0 or not round_ else list(found)
+        negligible = SETTLED * (loss / data.n if data.distribution == "normal" else 1)
+        if same_size and gain <= negligible:
+            return proposed if gain >= -negligible else list(found)
         found, curve, loss = proposed, refitted, loss - gain
     return list(found)

@@ -7,15 +7,20 @@ grid exactly (Zechmeister and Kürster, 2009). It only has to shortlist: its pea
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft
 
 from curvewise.plugin import Array
+
+Spectrum = NDArray[np.complex64]
 
 # Frequencies for each independent one, and grid points in the fastest cycle. The finer pair loses under 10% of a peak.
 FINE, COARSE = (5, 8), (3, 4)
 MOST_FINE_CYCLES = 4_000
 # Where the rows see a wave's sine or its cosine this faintly, that half is left out and not magnified.
 FAINT = 0.01
+# More rows than this are taken to fall evenly over the phases of a wave, which saves one of the FFTs.
+MANY_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,18 +56,27 @@ def periodogram(x: Array, residuals: Array, weights: Array, slowest: float, fast
     shares = weights / weights.sum()
     scale = np.sqrt(shares @ (residuals * residuals)) or 1.0
 
-    def transform(values: Array) -> np.typing.NDArray[np.complex64]:
-        spectrum: np.typing.NDArray[np.complex64] = fft.rfft(np.bincount(cells, values).astype(np.float32), size)
+    def transform(values: Array) -> Spectrum:
+        spectrum: Spectrum = fft.rfft(np.bincount(cells, values).astype(np.float32), size)
         return spectrum
 
-    wave, window = transform(shares * residuals / scale)[first:last], transform(shares)
+    wave = transform(shares * residuals / scale)[first:last]
+    if len(x) > MANY_ROWS:
+        explained = 2 * np.abs(wave) ** 2
+    else:
+        window = transform(shares)
+        explained = _least_squares(wave, window[first:last], window[2 * first : 2 * last : 2])
+    frequencies = np.clip(np.arange(first, last) / (size * step), slowest, fastest)
+    return Periodogram(frequencies, explained.astype(float) * (scale * scale * weights.sum()))
+
+
+def _least_squares(wave: Spectrum, mean: Spectrum, doubled: Spectrum) -> NDArray[np.float32]:
+    """From the transforms of the residuals, and of the weights at each frequency and at twice it."""
     # With the mean taken out, the wave's cosine and sine have variances (spread ± |lopsided|)/2 along their own axes.
-    mean = window[first:last]
-    lopsided = window[2 * first : 2 * last : 2] - mean * mean
+    lopsided = doubled - mean * mean
     spread, imbalance = 1 - np.abs(mean) ** 2, np.abs(lopsided)
     power = np.abs(wave) ** 2
     tilt = (wave * wave * lopsided.conj()).real / np.maximum(imbalance, 1e-20)
-    explained = (power + tilt) / np.maximum(spread + imbalance, FAINT)
-    explained += (power - tilt) / np.maximum(spread - imbalance, FAINT)
-    frequencies = np.clip(np.arange(first, last) / (size * step), slowest, fastest)
-    return Periodogram(frequencies, np.maximum(explained, 0).astype(float) * (scale * scale * weights.sum()))
+    along = (power + tilt) / np.maximum(spread + imbalance, FAINT)
+    explained: NDArray[np.float32] = np.maximum(along + (power - tilt) / np.maximum(spread - imbalance, FAINT), 0)
+    return explained

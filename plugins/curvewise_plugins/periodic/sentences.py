@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from curvewise import plugin
-from curvewise_plugins._evidence import CLEAR, evidence_for, say_p
+from curvewise_plugins._evidence import evidence_for, is_clear, say_p
 from curvewise_plugins.periodic import calendar
 from curvewise_plugins.periodic.reading import Reading
 from curvewise_plugins.periodic.search import frequency_limits
 
 # A wave seen fewer times than this could be any slow rise and fall.
-FEW_CYCLES = 3
+FEW_CYCLES = 2.5
 # The time of a peak is not quoted when its interval covers more than this share of the cycle.
 VAGUE_PEAK = 0.5
 # Enough daily or monthly rows to hold every day of the week, or month of the year.
@@ -36,10 +36,11 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
     reading, words = Reading(fit), fit.words
     p_value, length = chance_of_noise(reading), words.x_by(reading.period)
     tested, cycles = say_p(p_value, reading.searched), float(np.ptp(fit.x_range)) / reading.period
-    if p_value >= CLEAR and reading.searched:
+    clear = is_clear(fit, p_value, reading.searched)
+    if not clear and reading.searched:
         yield f"There is no clear evidence of a cycle in {words.y} ({tested})."
         yield f"The best period is {length}, but chance often gives one as strong, so do not rely on it."
-    elif p_value >= CLEAR:
+    elif not clear:
         yield f"There is no clear evidence that {words.y} follows a cycle with a period of {length} ({tested})."
     elif cycles < FEW_CYCLES and reading.searched:
         yield (

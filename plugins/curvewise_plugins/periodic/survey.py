@@ -11,7 +11,7 @@ from curvewise_plugins._searching import split
 from curvewise_plugins.periodic.cycle import Cycle, basis
 from curvewise_plugins.periodic.fits import Fits
 from curvewise_plugins.periodic.periodogram import Periodogram
-from curvewise_plugins.periodic.search import Optimum, frequency_limits, polish, shortlist
+from curvewise_plugins.periodic.search import Optimum, frequency_limits, polish, shortlist, stands_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +56,12 @@ class Survey:
 
     def profile(self, rise: float) -> tuple[float, float]:
         """The span of every period that fits nearly as well. It is open when noise could have made the best one."""
-        if self.cycle.strength < 2 * np.log(self.rows.n):
+        if not stands_out(self.cycle, self.rows.n):
             return 0.0, np.inf
         ends = []
         for optimum in self.optima:
-            spare = min(rise - (optimum.sse - self.optima[0].sse), rise)
+            # Any of several separate peaks may come out on top by chance, so they are allowed twice the rise.
+            spare = min(2 * rise - (optimum.sse - self.optima[0].sse), rise)
             if spare >= 0:
                 reach = np.sqrt(2 * spare / optimum.curvature) if optimum.curvature > 0 else np.inf
                 ends += [optimum.cycle.frequency - reach, optimum.cycle.frequency + reach]

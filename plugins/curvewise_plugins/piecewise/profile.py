@@ -7,8 +7,8 @@ from curvewise import plugin
 from curvewise.plugin import Array
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
+from curvewise_plugins.piecewise.rivals import MOST_REFITTED, lack_of_fit
 from curvewise_plugins.piecewise.scan import Gaps
-from curvewise_plugins.piecewise.search import MOST_REFITTED, lack_of_fit
 
 # The usual cut-off covers a bend's place too seldom. This F quantile, in place of 0.95, restores it in simulations.
 BEND_QUANTILE = 0.97

@@ -7,9 +7,10 @@ import numpy as np
 
 from curvewise import plugin
 from curvewise.plugin import Array
-from curvewise_plugins._searching import Series, split, take_turns
+from curvewise_plugins._searching import Series, take_turns
 from curvewise_plugins.piecewise import starts
-from curvewise_plugins.piecewise.form import Form, Pieces
+from curvewise_plugins.piecewise.form import Form
+from curvewise_plugins.piecewise.rivals import MOST_REFITTED, better_knots
 from curvewise_plugins.piecewise.scan import Gaps
 
 NO_KNOTS: Array = np.empty(0)
@@ -17,10 +18,6 @@ MOST_CHOSEN = 6
 MOST_SWEEPS = 30
 # A change in the sum of squares smaller than this share of it is rounding.
 NEGLIGIBLE = 1e-11
-# For a non-normal y the scan is only approximate, so this many other places are tried by a full fit,
-RIVALS = 6
-# unless there are more points than this, when the approximation is close and a full fit is slow.
-MOST_REFITTED = 20_000
 
 
 def find_knots(data: plugin.Data, form: Form, count: int | None) -> list[Array]:
@@ -31,14 +28,14 @@ def find_knots(data: plugin.Data, form: Form, count: int | None) -> list[Array]:
             gaps = Gaps(series, form)
             return _search(gaps, count, knots) if afresh else _polish(gaps, knots)[0]
 
-        return take_turns(rows, found, improve, form.basis)
+        return take_turns(rows, found, improve, form.basis, afresh)
 
     points = data if data.is_summary or (count == 1 and data.distribution == "normal") else plugin.summarise(data)
     found = turns(points, [NO_KNOTS] * data.n_groups, afresh=True)
     if points.is_summary and not data.is_summary:
         found = turns(data, found, afresh=False)
     if data.distribution != "normal" and len(data.x) <= MOST_REFITTED:
-        better = _try_rivals(data, form, found)
+        better = better_knots(data, form, found)
         if better:
             found = turns(data, better, afresh=False)
     return found
@@ -162,34 +159,3 @@ def _move_together(gaps: Gaps, knots: Array, sse: float) -> tuple[Array, float]:
         if sse == before:
             break
     return knots, sse
-
-
-def lack_of_fit(data: plugin.Data, bases: list[plugin.Basis]) -> float:
-    try:
-        return plugin.lack_of_fit(data, plugin.least_squares(data, bases))
-    except plugin.NotApplicable:
-        return np.inf
-
-
-def _try_rivals(data: plugin.Data, form: Form, found: list[Array]) -> list[Array] | None:
-    """Knots with a lower deviance, if any of the places that score best without each knot in turn has one."""
-    found, improved = list(found), False
-    pieces = Pieces(form, found, searched=True)
-    least = lack_of_fit(data, pieces.bases(data))
-    for group in range(data.n_groups):
-        for index in range(len(found[group])):
-            knot, others = found[group][index], np.delete(found[group], index)
-            try:
-                series = split(data, pieces.bases(data, group, others))[group]
-            except plugin.NotApplicable:
-                continue
-            scan = Gaps(series, form).scan(others)
-            around = np.pad(scan.gains, 1, constant_values=-np.inf)
-            is_peak = form.jumps | ((scan.gains >= around[:-2]) & (scan.gains >= around[2:]))
-            peaks = np.flatnonzero(is_peak & np.isfinite(scan.gains))
-            for place in scan.places[peaks[np.argsort(-scan.gains[peaks])[:RIVALS]]]:
-                knots = np.sort(np.append(others, place))
-                loss = np.inf if place == knot else lack_of_fit(data, pieces.bases(data, group, knots))
-                if loss < least:
-                    found[group], least, improved = knots, loss, True
-    return found if improved else None

@@ -7,15 +7,18 @@ from math import factorial
 import numpy as np
 
 from curvewise import plugin
-from curvewise_plugins._evidence import CLEAR, evidence_for, say_p
+from curvewise_plugins._evidence import evidence_for, is_clear, say_p
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
+from curvewise_plugins.piecewise.rivals import lack_of_fit
 from curvewise_plugins.piecewise.scan import Gaps
-from curvewise_plugins.piecewise.search import find_knots, lack_of_fit
+from curvewise_plugins.piecewise.search import find_knots
 from curvewise_plugins.piecewise.starts import Bends
 
 # A piece with fewer rows than this may only be following an odd row.
 FEW_ROWS = 3
+# A change on a log scale with a standard error this large has run off after a stretch of one outcome.
+RUNAWAY = 100
 # Another curve fits "about as well" within this many noise variances, which a search for a jump gains from noise.
 ABOUT_AS_WELL = 7
 
@@ -71,8 +74,8 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
         )
         return
     p_value = chance_of_noise(fit, sound)
-    tested = say_p(p_value, pieces.searched)
-    if p_value >= CLEAR:
+    tested, clear = say_p(p_value, pieces.searched), is_clear(fit, p_value, pieces.searched)
+    if not clear:
         yield f"There is no clear evidence of a break ({tested}): chance could explain the gain over {simpler}."
         if pieces.searched:
             places = " and ".join(words.x_at(knot) for knot in knots.tolist())
@@ -80,7 +83,7 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
             return
     for index in sound:
         yield from _knot(fit, index)
-    if p_value < CLEAR:
+    if clear:
         yield f"There is clear evidence that this fits better than {simpler} ({tested})."
     if pieces.searched and _fits_as_well(fit, _polynomial(fit)):
         yield "A smooth curve fits about as well, so the change may be gradual and not sudden."
@@ -93,7 +96,7 @@ def _knot(fit: plugin.GroupFit, index: int) -> Iterator[str]:
     pieces: Pieces = fit.curve.details
     words, form, knots = fit.words, pieces.form, pieces.knots[fit.group]
     knot, where = float(knots[index]), _place(fit, index)
-    if pieces.searched and len(knots) > 1 and (p_value := chance_of_noise(fit, [index])) >= CLEAR:
+    if pieces.searched and len(knots) > 1 and not is_clear(fit, p_value := chance_of_noise(fit, [index]), True):
         yield f"There is no clear evidence of the break at {words.x_at(knot)} ({say_p(p_value, searched=True)})."
         return
     is_normal = fit.data.distribution == "normal"
@@ -102,18 +105,27 @@ def _knot(fit: plugin.GroupFit, index: int) -> Iterator[str]:
         if is_normal and jump.excludes_zero:
             verb, size = ("drops", jump * -1) if jump.value < 0 else ("jumps up", jump)
             yield f"{where}, {words.y} {verb} by {words.y_by(size)}."
+        elif _runs_off(fit, jump):
+            yield f"{where}, there is a step. Its size is not determined, as one side holds a single outcome."
         else:
             yield f"{where}, the step is associated with {fit.describe_change(jump)}."
     if form.bends:
         change = fit.quantity(f"slope_change_{index + 1}") * words.step()
         scale = "log-odds" if fit.data.distribution == "binomial" else "log"
         size = words.y_by(change) if is_normal else f"{words.amount(change)} on the {scale} scale"
+        size += f" for {words.each_step()}"
+        if _runs_off(fit, change * float(np.ptp(fit.x_range) / words.step())):
+            size = "an amount that the rows do not determine"
         opening = "There the" if form.jumps else f"{where}, the line bends: its"
-        yield f"{opening} slope changes by {size} for {words.each_step()}."
+        yield f"{opening} slope changes by {size}."
     if pieces.searched and not fit.is_supported(knot):
         yield "That break falls in a wide gap between rows, so nothing shows where in the gap it is, or how sudden."
     elif pieces.searched and np.isinf(fit.quantity(f"knot_{index + 1}").high):
         yield "The rows do not determine where that break is."
+
+
+def _runs_off(fit: plugin.GroupFit, change: plugin.Estimate) -> bool:
+    return fit.data.distribution != "normal" and change.std_error > RUNAWAY
 
 
 def _place(fit: plugin.GroupFit, index: int) -> str:
@@ -145,6 +157,8 @@ def _pieces(fit: plugin.GroupFit) -> Iterator[str]:
             yield f"{stretch}, {words.y} is fitted as level, at {words.y_at(fit.predict([(first + last) / 2])[0])}."
         elif pieces.searched and (size < FEW_ROWS or has_one_x[index]):
             yield f"{stretch}, there are too few values of {words.x} to give a slope."
+        elif _runs_off(fit, fit.quantity(f"slope_{index + 1}") * (last - first)):
+            yield f"{stretch}, the rows do not determine the slope."
         else:
             slope = fit.quantity(f"slope_{index + 1}") * words.step()
             yield f"{stretch}, {words.each_step()} is associated with {fit.describe_change(slope)}."
