@@ -81,6 +81,20 @@ class Data(Rows):
         summary = ("counts", "scatter", "extent") if self.is_summary else ()
         return ("x", "group", "covariates", "y", "weights", *summary)
 
+    def take(self, selection: Selection) -> Self:
+        x = self.x[selection]
+        # Any stretch of a constant column is as good as another, and needs no copy.
+        constant = {
+            "group": self.n_groups == 1,
+            "weights": not self.has_weights,
+            "covariates": not self.covariates.size,
+        }
+        others = {
+            name: getattr(self, name)[slice(len(x)) if constant.get(name) and len(x) <= len(self.x) else selection]
+            for name in self._arrays()[1:]
+        }
+        return replace(self, x=x, **others)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__} | {"cache": {}}
 
@@ -140,7 +154,9 @@ class Data(Rows):
         groups: list[Data] = self.cache["groups"]
         return groups
 
-    def sse(self, residuals: Array | float = 0.0) -> float:
-        """The weighted sum of squared residuals over the real rows."""
+    def sse(self, residuals: Array | None = None) -> float:
+        """The weighted sum of squared residuals over the real rows. With none, the part that no curve can reach."""
         hidden = 0.0 if self.scatter is None else float(self.scatter.sum())
-        return float((self.weights * residuals * residuals).sum()) + hidden
+        if residuals is None:
+            return hidden
+        return hidden + float((self.weights * residuals if self.has_weights else residuals) @ residuals)

@@ -107,12 +107,17 @@ class Sample:
         return [x[np.r_[True, x[1:] > x[:-1]]] for x in groups]
 
     def x_range(self, group: int) -> tuple[float, float]:
-        return float(self.distinct_x[group][0]), float(self.distinct_x[group][-1])
+        return self.data.by_group()[group].x_range
 
     @cached_property
     def gaps(self) -> list[list[tuple[float, float]]]:
         """Each group's wide stretches of x with no rows. Doses that are evenly spread on a log scale leave none."""
-        return [_gaps(x) for x in self.distinct_x]
+        found = []
+        for group, rows in enumerate(self.data.by_group()):
+            # If a few of the rows leave no wide gap, neither do all of them, and they need not be sorted.
+            few = np.sort(np.r_[rows.x[:: 1 + rows.n // 1000], rows.x_range])
+            found.append(_gaps(self.distinct_x[group]) if np.diff(few).max() > GAP_SHARE * np.ptp(few) else [])
+        return found
 
     def is_extrapolated(self, x: Array, group: int) -> Any:
         """Whether each x lies outside the group's range, or inside a wide gap."""
