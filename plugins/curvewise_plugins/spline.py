@@ -26,7 +26,10 @@ class Options:
     df: Annotated[
         int | Literal["auto"] | None,
         plugin.Option(
-            "In place of knots, the degrees of freedom besides the constant: 4 if empty; auto uses BIC", 1, 60
+            "In place of knots, the degrees of freedom besides the constant: 4 if empty; auto uses BIC",
+            1,
+            60,
+            flexibility=(1, 2, 3, 4, 6, 8, 12, 16, 24, 36),
         ),
     ] = None
     degree: Annotated[int, plugin.Option("The degree of a B-spline's pieces. A natural spline's is 3", 1, 5)] = 3

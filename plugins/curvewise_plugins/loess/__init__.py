@@ -17,7 +17,12 @@ SHOWN_QUANTILES = np.array([0.1, 0.5, 0.9])
 class Options:
     span: Annotated[
         float | Literal["auto"],
-        plugin.Option("The share of the rows in each local fit; less is wigglier", LEAST_SPAN, 1),
+        plugin.Option(
+            "The share of the rows in each local fit; less is wigglier",
+            LEAST_SPAN,
+            1,
+            flexibility=(1, 0.75, 0.5, 0.35, 0.25, 0.15, 0.1, 0.05),
+        ),
     ] = "auto"
     degree: Annotated[int, plugin.Option("1 fits local lines; 2 fits parabolas, which follow peaks better", 1, 2)] = 2
     resist_outliers: Annotated[bool, plugin.Option("Follow the bulk of the rows rather than their mean")] = False
