@@ -110,6 +110,13 @@ def test_shapes_hold_against_the_data_in_every_group_and_beyond_the_range(shape,
         assert (sign * np.diff(fitted.curve.predict(rows), order)).min() > -1e-9
 
 
+@pytest.mark.parametrize(("shape", "order", "sign"), [("increasing", 1, 1), ("concave", 2, -1)])
+def test_shapes_hold_on_noiseless_repeats_of_a_few_values(shape, order, sign):
+    levels = np.round(x / 2)
+    curve = heights(fit(cw.model("gam", shape=shape), levels, np.sin(2 * levels) + levels / 3), GRID)
+    assert (sign * np.diff(curve, order)).min() > -1e-12
+
+
 def test_a_constrained_fit_is_the_constrained_optimum_at_any_level_of_y():
     fitted = fit(cw.model("gam", shape="increasing"), y=y + x / 3)
     (smooth,) = fitted.curve.details

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import null_space
+from scipy.linalg import solve_triangular
 
 from curvewise import plugin
 from curvewise.plugin import Array
@@ -19,31 +19,37 @@ def constrain(
     """
     from scipy.optimize import nnls
 
-    limits = np.zeros((0, len(solution.coefficients)))
+    # In steps, the constraint is only that some of them are not negative.
+    from_steps, is_bounded = np.eye(len(solution.coefficients)), np.zeros(len(solution.coefficients), dtype=bool)
     for term, block in zip(terms, triangle.blocks, strict=True):
-        own = _must_not_be_negative(shape, term)
-        limits = np.vstack([limits, np.pad(own, ((0, 0), (block.start, limits.shape[1] - block.stop)))])
-    # Moving the coefficients by root·step costs |step|², so this is Lawson and Hanson's least-distance problem.
-    tilts, margins = limits @ solution.root, limits @ solution.coefficients
-    if margins.min() >= 0:
-        return solution
-    lengths = np.linalg.norm(tilts, axis=1)
-    tilts, margins = tilts / lengths[:, None], margins / lengths
-    scale = -margins.min()
-    system = np.vstack([tilts.T, -margins / scale])
-    pressures = nnls(system, np.eye(len(system))[-1], maxiter=30 * len(margins))[0]
-    pushed = system @ pressures
-    coefficients = solution.coefficients + solution.root @ pushed[:-1] * (scale / (1 - pushed[-1]))
+        from_steps[block, block], n_free = _steps(shape, term)
+        is_bounded[block.start + n_free : block.stop] = True
+    from_steps, n_free = np.hstack([from_steps[:, ~is_bounded], from_steps[:, is_bounded]]), int((~is_bounded).sum())
 
-    # Each binding constraint takes away one direction in which the fit could follow y.
-    free = solution.root @ null_space(tilts[pressures > 0])
-    edf = (free * (triangle.matrix.T @ (triangle.matrix @ free))).sum(axis=1)
+    # Moving the coefficients by d adds |root⁻¹·d|² to the penalised sum of squares.
+    costs = solve_triangular(solution.root, np.column_stack([from_steps, solution.coefficients]))
+    reduced = np.linalg.qr(costs, mode="r")
+    matrix, target = reduced[:, :-1], reduced[:, -1]
+    lengths = np.linalg.norm(matrix[n_free:, n_free:], axis=0)
+    bounded = nnls(matrix[n_free:, n_free:] / lengths, target[n_free:], maxiter=30 * len(lengths))[0] / lengths
+    free = solve_triangular(matrix[:n_free, :n_free], target[:n_free] - matrix[:n_free, n_free:] @ bounded)
+    coefficients = from_steps @ np.append(free, bounded)
+
+    # A step that is held at zero cannot follow y, so it spends no degree of freedom.
+    moving = np.append(np.ones(n_free, dtype=bool), bounded > 0)
+    root = solve_triangular(np.linalg.qr(matrix[:, moving], mode="r"), from_steps[:, moving].T, trans="T").T
+    edf = (root * (triangle.matrix.T @ (triangle.matrix @ root))).sum(axis=1)
     assert isinstance(solution.details, plugin.Tuning)
     tuning = replace(solution.details, coefficients=coefficients, edf=edf)
     return plugin.Solution(coefficients, solution.root, float(edf.sum()), tuning)
 
 
-def _must_not_be_negative(shape: str, term: plugin.Smooth) -> Array:
-    """A spline rises if its coefficients do, and is convex if each of its bends is."""
-    rows = np.diff(term.to_splines, axis=0) if shape in ("increasing", "decreasing") else np.eye(term.size)[2:]
-    return rows if shape in ("increasing", "convex") else -rows
+def _steps(shape: str, term: plugin.Smooth) -> tuple[Array, int]:
+    """The term's coefficients for each step (a column), and how many of the first steps may have either sign.
+
+    A spline rises if its B-splines' coefficients do, and is convex if each of its bends is.
+    """
+    sign = 1.0 if shape in ("increasing", "convex") else -1.0
+    if shape in ("convex", "concave"):
+        return sign * np.eye(term.size), 2
+    return np.linalg.solve(term.to_splines, sign * np.tri(term.size)), 1
