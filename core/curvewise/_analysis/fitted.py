@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from curvewise._analysis.model import Model
+from curvewise._analysis.structure import timeline_of
 from curvewise._contract.curve import Curve, Profile
 from curvewise._contract.data import Array, Data, Rows
 from curvewise._data.sample import Sample
@@ -85,7 +86,8 @@ class Fitted:
     def noise(self) -> Noise:
         if self.is_black_box:
             return self.resampled or unknown_noise()
-        return noise_of(self.influence, self.sample.spec.errors, self.sample.cluster)
+        sample, errors = self.sample, self.sample.spec.errors
+        return noise_of(self.influence, errors, sample.cluster, timeline_of(sample) if errors == "auto" else None)
 
     @cached_property
     def stats(self) -> Stats:

@@ -5,8 +5,15 @@ from typing import Literal
 
 import numpy as np
 
+from curvewise._analysis.structure import is_calendar, is_time_like, timeline_of
 from curvewise._contract.data import Codes
+from curvewise._contract.errors import NotApplicable
 from curvewise._data.sample import Sample
+from curvewise._numerics.serial import is_serial
+from curvewise._numerics.trend import polynomial_trend
+
+# A polynomial of this degree follows most curves, but not the wandering of a series.
+TREND_DEGREE = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,14 +29,23 @@ class Folds:
 def make_folds(sample: Sample, count: int, rng: np.random.Generator) -> Folds:
     """Folds for a sorted sample: whole clusters, stretches of a time series, or rows spread evenly along x."""
     data = sample.data
+    count = min(count, data.n)
+    if is_time_like(sample) and (is_calendar(sample) or _wanders(sample)):
+        # Rows of one moment stay together.
+        blocks = np.concatenate([np.searchsorted(part.x, part.x) * count // part.n for part in data.by_group()])
+        return Folds("blocks", (np.cumsum(np.bincount(blocks) > 0) - 1)[blocks])
     if sample.cluster is not None:
         return Folds("clusters", _deal_clusters(sample.cluster, data.group, count, rng))
-    count = min(count, data.n)
-    if data.x_is_date:
-        sizes = np.bincount(data.group)
-        place = np.arange(data.n) - (np.cumsum(sizes) - sizes)[data.group]
-        return Folds("blocks", np.unique(place * count // sizes[data.group], return_inverse=True)[1])
     return Folds("rows", _deal(data.n, count, rng))
+
+
+def _wanders(sample: Sample) -> bool:
+    """Evenly spaced x may be a designed experiment, so it is a time series only if neighbours are alike about a trend."""
+    timeline = timeline_of(sample)
+    try:
+        return timeline is not None and is_serial(timeline, polynomial_trend(sample.data, TREND_DEGREE).residuals)
+    except NotApplicable:
+        return False
 
 
 def _deal(n: int, count: int, rng: np.random.Generator) -> Codes:

@@ -8,12 +8,10 @@ from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError
 from curvewise._contract.estimate import Estimates
 from curvewise._numerics.noise import critical
-from curvewise._numerics.spread import fit_spread
+from curvewise._numerics.spread import LEAST_ROWS, fit_spread
 
 # A variance term that pays only this much still helps an interval, though the verdict asks more of it.
 SPREAD_PRICE = 3.0
-# A group needs this many rows for a spread of its own.
-LEAST_ROWS = 10
 
 
 def predict_new_row(effects: Effects, x: Array, median: bool = False) -> Estimates:

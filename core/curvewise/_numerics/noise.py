@@ -15,6 +15,7 @@ from curvewise._contract.estimate import Estimates
 from curvewise._numerics.influence import Influence
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.sandwich import sandwich
+from curvewise._numerics.serial import Timeline, serial_sandwich
 from curvewise._numerics.summary import summarise
 
 Kind = Literal["classical", "robust", "clustered", "serial", "bootstrap", "none"]
@@ -98,12 +99,15 @@ def unknown_noise() -> Noise:
     return Noise("none", np.eye(1), np.eye(1), np.nan, np.inf)
 
 
-def noise_of(influence: Influence, errors: str, cluster: Codes | None) -> Noise:
+def noise_of(influence: Influence, errors: str, cluster: Codes | None, timeline: Timeline | None = None) -> Noise:
+    """With a `timeline`, the noise is serial if the residuals call for it."""
     data, curve = influence.data, influence.curve
     assert curve.edf is not None
     df_resid = data.n - curve.edf
     known = LINKS[data.distribution].dispersion if data.distribution in LINKS else None
     dispersion = known or float(influence.residuals @ influence.residuals) / df_resid
+    if timeline and (serial := serial_sandwich(influence, timeline, dispersion)):
+        return Noise("serial", influence.root, serial[0], dispersion, df_resid, serial[1])
     # Independent yes/no rows cannot vary more than their chance says, so robust errors would only be noisier.
     is_yes_no = data.distribution == "binomial" and bool(((data.y == 0) | (data.y == 1)).all()) and not data.has_weights
     if errors == "classical" or (errors == "auto" and cluster is None and is_yes_no):

@@ -23,14 +23,19 @@ DegreesOfFreedom = Callable[[Array], Array]
 def sandwich(influence: Influence, cluster: Codes | None, dispersion: float) -> tuple[Array, DegreesOfFreedom]:
     """The middle of the sandwich, and the degrees of freedom of any loadings on it."""
     meat, df_of = _by_row(influence, dispersion) if cluster is None else _by_cluster(influence, cluster, dispersion)
-    data, curve = influence.data, influence.curve
+    data = influence.data
     if data.distribution in ("binomial", "poisson") and (pinned := influence.weights < PINNED * data.weights).any():
         pull, _ = influence.of(pinned)
         meat += dispersion * pull.T @ pull
-    if curve.smoother and not curve.influence:
-        # What a penalty holds back is bias, which the Bayesian covariance counts as variance.
-        meat += dispersion * (np.eye(len(meat)) - sum(pull.T @ pull for _, pull, _ in influence.walk()))
-    return meat, df_of
+    return meat + dispersion * penalty_share(influence), df_of
+
+
+def penalty_share(influence: Influence) -> Array | float:
+    """What a penalty holds back is bias, which the Bayesian covariance counts as variance."""
+    if not influence.curve.smoother or influence.curve.influence:
+        return 0.0
+    share: Array = np.eye(influence.root.shape[1]) - sum(pull.T @ pull for _, pull, _ in influence.walk())
+    return share
 
 
 def _by_row(influence: Influence, dispersion: float) -> tuple[Array, DegreesOfFreedom]:

@@ -4,10 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from curvewise._contract.data import Array
+from curvewise._contract.data import Array, Codes, Data
 
 # Squared residuals are pooled into at most this many slices of x, which keeps the fit's cost flat.
 SLICES = 100
+# About this many rows fix three parameters well enough.
+MOST_ROWS = 20_000
+# No row counts for more than this many typical ones, even where the noise vanishes.
+MOST_WEIGHT = 1000
+# A group needs this many rows for a spread of its own.
+LEAST_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +47,30 @@ def fit_spread(x: Array, residuals: Array, price: float | None = None) -> Spread
         if score < best_score:
             best, best_score = Spread(x[starts + counts // 2], level * np.exp(logs), degree), score
     return best
+
+
+def row_variances(data: Data, residuals: Array) -> Array:
+    """Each row's variance relative to a typical one, by its x and its group. All are 1 when the noise is even."""
+    # Rows are thinned by their place in sorted order, so that the table's order makes no difference.
+    rows = (np.arange(data.n) if data.is_sorted else data.order())[:: 1 + data.n // MOST_ROWS]
+    x, group, sizes = data.x[rows], data.group[rows], np.abs(residuals[rows])
+    sizes = np.minimum(sizes, np.partition(sizes, -2)[-2])  # one wild row is not a change of spread
+    if not sizes.any():
+        return np.ones(data.n)
+    by_group = _group_variances(group, sizes**2 / np.mean(sizes**2), data.n_groups)
+    spread = fit_spread(x, sizes / np.sqrt(by_group[group]))
+    if not spread.degree and (by_group == 1).all():
+        return np.ones(data.n)
+    variances = spread(data.x) * by_group[data.group]
+    return np.maximum(variances / variances.mean(), 1 / MOST_WEIGHT)
+
+
+def _group_variances(group: Codes, squares: Array, n_groups: int) -> Array:
+    """Each group's own share of a mean square of 1, if every group earns ln n by having one."""
+    counts = np.bincount(group, minlength=n_groups)
+    own = np.maximum(np.bincount(group, squares, n_groups) / np.maximum(counts, 1), 1 / MOST_WEIGHT)
+    is_earned = counts.min() >= LEAST_ROWS and -(counts @ np.log(own)) > (n_groups - 1) * np.log(len(group))
+    return own if is_earned and n_groups > 1 else np.ones(n_groups)
 
 
 def _log_variance(design: Array, means: Array, counts: Array) -> Array:

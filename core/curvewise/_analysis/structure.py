@@ -1,0 +1,164 @@
+"""Ways in which rows depend on each other that the user may not have declared: time, and repeated units."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from curvewise._contract.data import Array, Codes
+from curvewise._data.columns import is_numeric
+from curvewise._data.sample import Sample
+from curvewise._numerics.serial import Timeline
+
+if TYPE_CHECKING:
+    from curvewise._analysis.fitted import Fitted
+
+# Fewer moments than this in a group are doses or visits, and say nothing about how neighbours are related.
+LEAST_MOMENTS = 12
+# Spacing is even when this share of the steps is this close to the usual one. That allows for months and missing rows.
+EVEN_SHARE, EVEN_WITHIN = 0.7, 0.15
+YEARS = (1700, 2100)
+
+# A column with fewer values than this is a group or a covariate.
+LEAST_UNITS = 5
+# A column that only renames each value of x could be a dose's label, unless it has this many values.
+LEAST_UNITS_AT_OWN_X = 10
+UNIT_NAME = re.compile(
+    r"(?<![a-z])(id|subj|subject|patient|participant|person|animal|unit|cluster|batch|site|plot|school|store)s?(?![a-z])"
+)
+# Rows of a unit must be alike beyond this chance, and that must raise the variance of a trend or a bend this much.
+ALIKE_P, LEAST_DESIGN_EFFECT = 1e-3, 1.5
+
+
+def is_calendar(sample: Sample) -> bool:
+    """Whether x holds dates, or a run of calendar years."""
+    low, high = sample.data.x_range
+    if sample.data.x_is_date or not YEARS[0] <= low < high <= YEARS[1]:
+        return sample.data.x_is_date
+    return all((np.diff(x) == 1).mean() >= EVEN_SHARE for x in sample.distinct_x)
+
+
+def is_time_like(sample: Sample) -> bool:
+    """Whether each group is one series: x holds dates or years, or is evenly spaced with one row at each value."""
+    if sample.spec.cluster is not None:
+        return False
+    if sample.data.x_is_date:
+        return True
+    moments = sum(len(x) for x in sample.distinct_x)
+    if moments < LEAST_MOMENTS * len(sample.groups):
+        return False
+    units = sample.data.n if sample.cluster is None else sample.cluster.max() + 1
+    return is_calendar(sample) or bool(moments >= 0.95 * units and all(_is_even(x) for x in sample.distinct_x))
+
+
+def _is_even(x: Array) -> bool:
+    steps = np.diff(x[:10_000])
+    return bool((np.abs(steps / np.median(steps) - 1) <= EVEN_WITHIN).mean() >= EVEN_SHARE)
+
+
+def timeline_of(sample: Sample) -> Timeline | None:
+    """The rows in order of time, when they are a series that is long enough to have a noise model."""
+    key = ("timeline", sample.spec.cluster)
+    if key not in sample.data.cache:
+        timeline = Timeline.of(sample.data) if is_time_like(sample) else None
+        is_long = timeline is not None and timeline.length >= LEAST_MOMENTS * len(sample.groups)
+        sample.data.cache[key] = timeline if is_long else None
+    found: Timeline | None = sample.data.cache[key]
+    return found
+
+
+def repeated_unit(fit: Fitted) -> str | None:
+    """An unused column that looks like a repeated unit, and whose rows are alike enough to matter for this fit."""
+    found = unit_behind(fit)
+    return found[0] if found else None
+
+
+def unit_behind(fit: Fitted) -> tuple[str, Codes] | None:
+    """The name and codes of the unused column whose units are most alike about this fit."""
+    sample = fit.sample
+    alike = {name: codes for name, codes in _unit_columns(sample).items() if _are_alike(codes, fit.influence.residuals)}
+    if not alike:
+        return None
+    x, residuals = sample.data.x, fit.influence.residuals
+    shapes = np.linalg.qr(np.vander((x - x.mean()) / x.std(), 3, increasing=True))[0].T[1:]
+    effects = {name: max(_design_effect(codes, shape, residuals) for shape in shapes) for name, codes in alike.items()}
+    mattering = [name for name in alike if effects[name] >= LEAST_DESIGN_EFFECT]
+    if not mattering:
+        return None
+    name = max(mattering, key=lambda name: (_is_named_as_unit(name), _strength(alike[name], residuals)))
+    return name, alike[name]
+
+
+def _analysis_of_variance(codes: Codes, residuals: Array) -> tuple[float, float]:
+    """The mean squares between and within units."""
+    sizes, centred = np.bincount(codes), residuals - residuals.mean()
+    between = float(np.sum(np.bincount(codes, centred) ** 2 / sizes))
+    within = max(float(centred @ centred) - between, 1e-12 * between, 1e-300)
+    return between / (len(sizes) - 1), within / (len(codes) - len(sizes))
+
+
+def _are_alike(codes: Codes, residuals: Array) -> bool:
+    between, within = _analysis_of_variance(codes, residuals)
+    return bool(special.fdtrc(codes.max(), len(codes) - codes.max() - 1, between / within) < ALIKE_P)
+
+
+def _strength(codes: Codes, residuals: Array) -> float:
+    """The correlation between two rows of one unit."""
+    between, within = _analysis_of_variance(codes, residuals)
+    return float((between - within) / (between + (len(codes) / (codes.max() + 1) - 1) * within))
+
+
+def _design_effect(codes: Codes, shape: Array, residuals: Array) -> float:
+    """By the sandwich or, since that runs low with few units, by the units' correlation (Moulton's factor)."""
+    scores = shape * residuals
+    by_sandwich = np.sum(np.bincount(codes, scores) ** 2) / max(scores @ scores, 1e-300)
+    return float(max(by_sandwich, 1 + _strength(codes, residuals) * (np.sum(np.bincount(codes, shape) ** 2) - 1)))
+
+
+def _is_named_as_unit(name: str) -> bool:
+    return bool(UNIT_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower()))
+
+
+def _unit_columns(sample: Sample) -> dict[str, Codes]:
+    """Unused columns of labels or whole numbers whose values repeat."""
+    spec, table = sample.spec, sample.table
+    if spec.cluster is not None:
+        return {}
+    if "unit columns" not in sample.data.cache:
+        used = {spec.x, spec.y, spec.group, spec.weights, *(term.column for term in sample.terms)}
+        names = [name for name in table.columns[~table.columns.duplicated(keep=False)] if name not in used]
+        coded = {name: _unit_codes(sample, table[name]) for name in names}
+        sample.data.cache["unit columns"] = {name: codes for name, codes in coded.items() if codes is not None}
+    found: dict[str, Codes] = sample.data.cache["unit columns"]
+    return found
+
+
+def _unit_codes(sample: Sample, column: pd.Series) -> Codes | None:
+    data, is_named = sample.data, _is_named_as_unit(str(column.name))
+    # If values come even in pairs, this many rows hold about 200 repeats. That spares coding a long column in vain.
+    size = min(data.n, int(20 * data.n**0.5))
+    probe = column.iloc[sample.positions[np.random.default_rng(0).choice(data.n, size, replace=False)]].dropna()
+    try:
+        if (is_numeric(column) and not is_named and (probe % 1 != 0).any()) or probe.is_unique:
+            return None
+        codes, values = pd.factorize(column.iloc[sample.positions], use_na_sentinel=False)
+    except TypeError:  # cells that hold lists
+        return None
+    if not LEAST_UNITS <= len(values) <= data.n / 1.5:
+        return None
+    if is_named:
+        return np.asarray(codes, dtype=np.intp)
+    sizes = np.bincount(codes)
+    # Units have similar numbers of rows. A measurement in whole numbers has a common middle and rare ends.
+    if is_numeric(column) and sizes.std() > 0.35 * sizes.mean():
+        return None
+    for axis in (data.x, data.y):
+        ranges = pd.Series(axis).groupby(codes).agg(["min", "max"]).sort_values("min").to_numpy()
+        is_point = axis is data.x and (ranges[:, 0] == ranges[:, 1]).all()
+        if (ranges[1:, 0] > ranges[:-1, 1]).all() and not (is_point and len(values) >= LEAST_UNITS_AT_OWN_X):
+            return None  # it only cuts x or y into stretches, as a decade or a grade does
+    return np.asarray(codes, dtype=np.intp)

@@ -1,0 +1,48 @@
+"""Which model to trust, and why."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from curvewise._analysis.trial import Arena, Trial
+from curvewise._analysis.verdict import notes, wording
+from curvewise._analysis.verdict.direction import Direction
+from curvewise._analysis.verdict.finding import Shape, find
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Plain data, so that it can be saved and printed as JSON. Models are named by their labels."""
+
+    shape: Shape
+    direction: Direction
+    headline: str
+    """One short sentence, fit for a slide's title."""
+    reason: str
+    recommended: str | None = None
+    shortlist: tuple[str, ...] = ()
+    """The models that the data cannot rule out, best first."""
+    best_formula: str | None = None
+    """When a smoother is recommended, the best model that has a formula."""
+    disagreement: tuple[float, float] | None = None
+    """The stretch of x (in days, for dates) over which the shortlist disagrees most."""
+    notes: tuple[str, ...] = ()
+    """Further sentences: what the formula costs, where the models disagree, and any caveat."""
+    scores: Mapping[str, float] = field(default_factory=dict)
+    """Each scored model's distance behind the best."""
+
+
+def judge(arena: Arena, trials: Mapping[str, Trial]) -> Verdict:
+    finding = find(arena.sample, trials)
+    disagreement = notes.disagreement(finding)
+    return Verdict(
+        finding.shape,
+        finding.course.direction,
+        wording.headline(finding),
+        wording.reason(finding),
+        finding.recommended,
+        finding.shortlist,
+        finding.best_formula,
+        disagreement and disagreement.stretch,
+        tuple(notes.notes(finding, disagreement, arena)),
+        finding.scores,
+    )

@@ -1,0 +1,56 @@
+"""How much noise repeated units add to a trend, and to a bend."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from curvewise._analysis.verdict.contenders import Field
+from curvewise._contract.data import Codes
+from curvewise._contract.errors import NotApplicable
+from curvewise._numerics.noise import noise_of
+from curvewise._numerics.trend import polynomial_trend
+
+# The polynomial gets a degree for each this many units, so that it cannot chase the units themselves.
+UNITS_PER_DEGREE, HIGHEST_DEGREE = 3, 5
+# The chances at about which a trend and a bend are first believed. Few units widen t most out there.
+TREND_P, BEND_P = 0.04, 0.01
+
+
+@dataclass(frozen=True)
+class UnitNoise:
+    """What pure noise takes off the sum of squares (or deviance) for each parameter of a trend, and of a bend."""
+
+    trend: float
+    bend: float
+    n: float
+    """The number of independent rows that the units are worth."""
+
+
+def unit_noise(field: Field, cluster: Codes) -> UnitNoise:
+    """Design effects, after Rao and Scott (1981): the CR2 variances of a polynomial's orthonormal terms."""
+    data, units = field.sample.data, int(cluster.max()) + 1
+    if data.distribution == "normal":
+        data = replace(data, weights=field.weights)
+    distinct = min(len(x) for x in field.sample.distinct_x)
+    degree = min(max(units // data.n_groups // UNITS_PER_DEGREE, 2), HIGHEST_DEGREE, distinct - 1)
+    try:
+        fitted = polynomial_trend(data, degree)
+    except NotApplicable:
+        degree, fitted = 1, polynomial_trend(data, 1)
+    noise = noise_of(fitted, "robust", cluster)
+    # The root is triangular, so each of its coordinates is one power of x, made orthogonal to those before it.
+    terms = np.arange(data.n_groups * (degree + 1)).reshape(data.n_groups, -1)
+    variances = noise.meat.diagonal()
+    assert noise.df_of is not None
+    with np.errstate(all="ignore"):
+        df = np.fmax(noise.df_of(np.eye(len(variances))[: terms.size]), 1)
+
+    def widened(chosen: Codes, chance: float) -> float:
+        widening = special.stdtrit(df[chosen].mean() * chosen.size**0.5, chance / 2) / special.ndtri(chance / 2)
+        return float(variances[chosen].mean() * widening**2)
+
+    trend = widened(terms[:, 1], TREND_P)
+    bend = max(widened(terms[:, 2:4], BEND_P), widened(terms[:, 2:], BEND_P)) if degree > 1 else trend
+    worth = data.n * noise.dispersion / max(variances[terms[:, 1:4]].mean(), 1e-300)
+    return UnitNoise(trend, bend, float(np.clip(worth, units, data.n)))

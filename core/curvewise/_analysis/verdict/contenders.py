@@ -1,0 +1,121 @@
+"""What is scored: the user's fits, and a flat fit, a line and a smooth whether or not the user asked for them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from curvewise._analysis.fitted import Fitted
+from curvewise._analysis.fitting import VARIANCE_POWERS, check_room
+from curvewise._analysis.model import Model
+from curvewise._contract.curve import Curve
+from curvewise._contract.data import Array, Data
+from curvewise._contract.errors import NotApplicable
+from curvewise._data.sample import Sample
+from curvewise._numerics.linear import constant, line
+from curvewise._numerics.links import LINKS
+from curvewise._numerics.smooth import penalised_smooth
+from curvewise._numerics.spread import row_variances
+
+# No yes/no or count row is taken to vary less than this share of the average, however sure the smooth is of it.
+LEAST_VARIANCE = 0.05
+# A smooth needs this many different values of x in a group to be more than a line.
+LEAST_DISTINCT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    label: str | None
+    """None for one of core's own."""
+    fit: Fitted
+
+    @property
+    def rank(self) -> int:
+        """0 for flat, 1 for straight and 2 for curved."""
+        return ("flat", "straight", "curved").index(self.fit.curve.shape)
+
+    @property
+    def is_penalised(self) -> bool:
+        curve = self.fit.curve
+        return curve.smoother and curve.recommendable
+
+    @property
+    def size(self) -> float:
+        """Its parameters. A smooth counts at least a parabola's, and one more for its penalty."""
+        curve, sample = self.fit.curve, self.fit.sample
+        assert curve.edf is not None
+        groups = len(sample.groups)
+        return max(curve.edf, 3 * groups + len(sample.terms)) + groups if curve.smoother else curve.edf
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    sample: Sample
+    contenders: list[Contender]
+    flat: Contender
+    line: Contender
+    flexible: Contender
+    """The smooth, or the line where no smooth can be fitted. The noise is measured about it."""
+    weights: Array
+    """One over each row's variance, up to a factor, and the same for every contender."""
+
+
+def gather(sample: Sample, fits: Mapping[str, Fitted]) -> Field:
+    """Raises NotApplicable when not even a line can be fitted."""
+    data = sample.data
+    contenders = [Contender(label, fit) for label, fit in fits.items() if fit.curve.edf is not None]
+
+    def baseline(shape: str, solver: Callable[[Data], Curve]) -> Contender:
+        found = next((each for each in contenders if each.fit.curve.shape == shape), None)
+        if found is None:
+            found = Contender(None, own_fit(sample, replace(solver(data), shape=shape), data))  # type: ignore[arg-type]
+            contenders.append(found)
+        return found
+
+    flat, straight = baseline("flat", constant), baseline("straight", line)
+    flexible = _smooth(sample, contenders) or straight
+    if flexible not in contenders:
+        contenders.append(flexible)
+    weights = _weights(flexible.fit)
+    if data.distribution == "normal" and weights is not data.weights:
+        # A curve must beat the best that a line can do under these weights, not the line's unweighted fit.
+        weighted = replace(data, weights=weights)
+        refits = {
+            each: Contender(
+                each.label, own_fit(sample, replace(solver(weighted), shape=each.fit.curve.shape), weighted)
+            )
+            for each, solver in zip((flat, straight), (constant, line), strict=True)
+        }
+        contenders = [refits.get(each, each) for each in contenders]
+        flat, straight, flexible = refits[flat], refits[straight], refits.get(flexible, flexible)
+    return Field(sample, contenders, flat, straight, flexible, weights)
+
+
+def own_fit(sample: Sample, curve: Curve, data: Data) -> Fitted:
+    """A fit from core's solvers, which belongs to no family."""
+    check_room(curve, data.n)
+    return Fitted(Model("", {}), sample, curve, data)
+
+
+def _smooth(sample: Sample, contenders: list[Contender]) -> Contender | None:
+    if max(len(x) for x in sample.distinct_x) < LEAST_DISTINCT:
+        return None
+    try:
+        own = Contender(None, own_fit(sample, penalised_smooth(sample.data), sample.data))
+    except NotApplicable:
+        return None
+    same = (each for each in contenders if each.is_penalised and np.isclose(each.fit.curve.edf, own.fit.curve.edf))
+    return next(same, own)
+
+
+def _weights(flexible: Fitted) -> Array:
+    data, means = flexible.sample.data, flexible.means
+    if link := LINKS.get(data.distribution):
+        variances = link.variance(means)
+        floor = 0.0 if data.distribution == "gamma" else LEAST_VARIANCE * variances.mean()
+        return data.weights / np.maximum(variances, floor)
+    weights = data.weights
+    if power := VARIANCE_POWERS.get(flexible.sample.spec.variance):
+        weights = weights / np.maximum(means, data.y[data.y > 0].min()) ** power
+    variances = row_variances(data, (data.y - means) * np.sqrt(weights))
+    return weights if (variances == 1).all() else weights / variances

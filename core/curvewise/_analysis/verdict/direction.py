@@ -1,0 +1,93 @@
+"""Which way a curve goes, counting only the moves that the data support."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from curvewise._analysis.effects import Effects
+from curvewise._analysis.fitted import Fitted
+from curvewise._contract.data import Array
+
+Direction = Literal["rises", "falls", "turns", "cycles", "none"]
+
+# A move against the main one is a turn when it is this share of it and clear of the noise, or the larger share anyway.
+SMALL_TURN, LARGE_TURN = 0.1, 0.6
+# The two ends of a move were picked for being far apart, so it must be clear at a stricter level than usual.
+CLEAR = 0.99
+# With this few values of x, the curve between them is the model's guess.
+FEW_VALUES = 8
+LEAST_CYCLES = 1.9
+
+
+@dataclass(frozen=True)
+class Course:
+    direction: Direction = "none"
+    phrase: str = ""
+    """Follows y's name: "rises and then falls". Empty when there is nothing that the groups have in common."""
+
+
+def course_of(fit: Fitted) -> Course:
+    if fit.curve.shape == "flat":
+        return Course()
+    effects = [Effects(fit, group, level=CLEAR) for group in range(len(fit.sample.groups))]
+    courses = [_course(each) for each in effects]
+    if len({course for course, _ in courses}) > 1:
+        courses = [
+            (course, move) for (course, move), each in zip(courses, effects, strict=True) if _is_clear(each, move)
+        ]
+    found = {course for course, _ in courses}
+    if len(found) == 1 and len(courses) == len(effects):
+        return found.pop()
+    directions = {course.direction for course in found}
+    if len(directions) == 1:
+        return Course(directions.pop())
+    return Course("turns" if "turns" in directions else "none")
+
+
+def supported_grid(effects: Effects) -> Array:
+    """x values across a group's range, but none inside a wide gap or between a few doses."""
+    sample = effects.fitted.sample
+    if len(distinct := sample.distinct_x[effects.group]) <= FEW_VALUES:
+        return distinct
+    grid = effects.grid(100)
+    return grid[~sample.is_extrapolated(grid, effects.group)]
+
+
+def _course(effects: Effects) -> tuple[Course, Array]:
+    """One group's course, and the two ends of its largest move."""
+    x, period = supported_grid(effects), effects.fitted.curve.period
+    y = effects.mean(x)
+    (rise, up), (fall, down) = _largest_rise(y), _largest_rise(-y)
+    main, other = (x[up], x[down]) if rise >= fall else (x[down], x[up])
+    if period and x[-1] - x[0] >= LEAST_CYCLES * period:
+        cycle = np.linspace(0, period, 24, endpoint=False)
+        first, last = effects.mean(x[0] + cycle), effects.mean(x[-1] - cycle)
+        trend = last.mean() - first.mean()
+        on = f" on a {'rising' if trend > 0 else 'falling'} trend" if abs(trend) > np.ptp(first) / 2 else ""
+        return Course("cycles", f"moves in a cycle of about {effects.fitted.sample.words.x_by(period)}{on}"), main
+    if not max(rise, fall) > 0:
+        return Course(), main
+    share = min(rise, fall) / max(rise, fall)
+    if share < SMALL_TURN or (share < LARGE_TURN and not _is_clear(effects, other)):
+        return Course("rises", "rises") if rise > fall else Course("falls", "falls"), main
+    return Course("turns", _turns(y, min(rise, fall) / 2, rises_first=up[0] < down[0])), main
+
+
+def _largest_rise(y: Array) -> tuple[float, list[int]]:
+    end = int((y - np.minimum.accumulate(y)).argmax())
+    start = int(y[: end + 1].argmin())
+    return float(y[end] - y[start]), [start, end]
+
+
+def _turns(y: Array, size: float, rises_first: bool) -> str:
+    """One turn, unless either side of it holds a further move of this size."""
+    y = y if rises_first else -y
+    top = int(y.argmax())
+    if max(_largest_rise(-y[: top + 1])[0], _largest_rise(y[top:])[0]) > size:
+        return "rises and falls more than once"
+    return "rises and then falls" if rises_first else "falls and then rises"
+
+
+def _is_clear(effects: Effects, move: Array) -> bool:
+    return effects.fitted.is_black_box or effects.contrast(*move).excludes_zero

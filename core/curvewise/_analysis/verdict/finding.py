@@ -1,0 +1,175 @@
+"""From the scores to what can be claimed, and any reason to claim less."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+
+from curvewise._analysis.fit import Fit
+from curvewise._analysis.structure import unit_behind
+from curvewise._analysis.trial import Trial
+from curvewise._analysis.verdict.clusters import unit_noise
+from curvewise._analysis.verdict.contenders import Field, gather
+from curvewise._analysis.verdict.direction import Course, course_of
+from curvewise._analysis.verdict.scoring import Board, score
+from curvewise._analysis.verdict.wild_row import without_wild_row
+from curvewise._contract.errors import NotApplicable
+from curvewise._data.sample import Sample
+
+Shape = Literal["flat", "straight", "curved", "unclear"]
+Doubt = Literal["no line", "separation", "unit", "wild row", "few values", "few rows", "drift", "black box"]
+
+# A lead of this much is strong evidence (Kass and Raftery, 1995). Whatever is closer stays on the shortlist.
+STRONG = 6.0
+# Below this many rows, noise often shows a trend or a bend, so a shape needs an overwhelming lead.
+FEW_ROWS, OVERWHELMING = 15, 10.0
+# Some curve passes through the means at any this many values of x.
+FEW_VALUES = 3
+# A black box predicts clearly better when it cuts the held-out error by this share, and by this many standard errors.
+BETTER_SHARE, BETTER_ERRORS = 0.05, 2.5
+# Chance alone seldom puts the two outcomes on either side of one x when each has this many rows.
+LEAST_SEPARATED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    sample: Sample
+    trials: Mapping[str, Trial]
+    doubt: Doubt | None = None
+    """Why the shape is unclear."""
+    board: Board | None = None
+    course: Course = field(default_factory=Course)
+    scores: Mapping[str, float] = field(default_factory=dict)
+    recommended: str | None = None
+    shortlist: tuple[str, ...] = ()
+    wild_row: int | None = None
+    """The row without which the models were scored."""
+    overruled: Board | None = None
+    """The scores with that row."""
+    unit: str | None = None
+    black_box: str | None = None
+    obstacle: str = ""
+    """Why no line could be fitted."""
+
+    @property
+    def shape(self) -> Shape:
+        return "unclear" if self.doubt or not self.board else self.board.winner.fit.curve.shape
+
+    def fit(self, label: str) -> Fit:
+        fit = self.trials[label].fit
+        assert fit is not None
+        return fit
+
+    @property
+    def best_formula(self) -> str | None:
+        if self.recommended is None or self.fit(self.recommended).curve.formula:
+            return None
+        curves = {label: self.fit(label).curve for label in self.scores}
+        return next((label for label, curve in curves.items() if curve.formula and curve.recommendable), None)
+
+
+def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
+    if (course := _separation(sample)) is not None:
+        return Finding(sample, trials, "separation", course=course)
+    try:
+        contest = gather(sample, {label: trial.fit for label, trial in trials.items() if trial.fit})
+        units = None if sample.cluster is None else unit_noise(contest, sample.cluster)
+    except NotApplicable as refusal:
+        return Finding(sample, trials, "no line", obstacle=str(refusal))
+    board = score(contest, units)
+    finding = Finding(sample, trials)
+    if without := without_wild_row(contest, units, board):
+        finding, board = replace(finding, wild_row=without.row, overruled=board), without.board
+    finding = _ranked(finding, board)
+
+    unit, by_unit = _unused_unit(contest, board)
+    black_box = _better_black_box(trials, finding.recommended)
+    winner = board.winner
+    doubts: dict[Doubt, bool] = {
+        "unit": by_unit.winner.rank != winner.rank,
+        "wild row": bool(finding.overruled and finding.overruled.winner.rank == 0 < winner.rank),
+        "few values": winner.rank > 0 and max(len(x) for x in sample.distinct_x) <= FEW_VALUES,
+        "few rows": board.n < FEW_ROWS and not (winner.rank and board.lead >= OVERWHELMING),
+        "drift": board.drifts and not (winner.rank and board.lead >= STRONG),
+        "black box": black_box is not None and winner.rank < 2,
+    }
+    doubt = next((name for name, applies in doubts.items() if applies), None)
+    needs_lead = board.drifts or board.n < FEW_ROWS
+    has_direction = (
+        by_unit.winner.rank > 0 and doubt != "wild row" and not (needs_lead and board.lead_over_flat < STRONG)
+    )
+    shown = winner.fit if winner.label is None else finding.fit(winner.label)
+    course = course_of(shown) if has_direction else Course()
+    if doubt in ("drift", "few rows", "unit") and course.direction in ("turns", "cycles"):
+        # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
+        course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()
+    return replace(finding, doubt=doubt, course=course, unit=unit, black_box=black_box)
+
+
+def _ranked(finding: Finding, board: Board) -> Finding:
+    order = sorted(board.scores, key=lambda each: (board.scores[each], not each.is_penalised))
+    scores = {each.label: board.scores[each] for each in order if each.label is not None}
+    able = [label for label in scores if finding.fit(label).curve.recommendable]
+    if not able:
+        # Held-out error is the only score that a black box has.
+        errors = {
+            label: trial.cv_rmse
+            for label, trial in finding.trials.items()
+            if trial.fit and trial.fit.curve.recommendable and np.isfinite(trial.cv_rmse)
+        }
+        able = sorted(errors, key=errors.__getitem__)
+    recommended, least = next(iter(able), None), min(scores.values(), default=0.0)
+    limit = scores.get(recommended or "", -np.inf) + STRONG
+    others = [label for label in scores if scores[label] <= limit and label != recommended]
+    return replace(
+        finding,
+        board=board,
+        scores={label: value - least for label, value in scores.items()},
+        recommended=recommended,
+        shortlist=(recommended, *others) if recommended else (),
+    )
+
+
+def _unused_unit(contest: Field, board: Board) -> tuple[str | None, Board]:
+    """An unused column that looks like a repeated unit, and the scores if it were the cluster."""
+    if board.is_exact or board.is_serial:
+        return None, board
+    # A curve may owe its lead to following the units, and its residuals would then hide them.
+    for contender in dict.fromkeys([board.winner, contest.line]):
+        if found := unit_behind(contender.fit):
+            by_unit = score(contest, unit_noise(contest, found[1]))
+            if contender is board.winner or by_unit.winner.rank != board.winner.rank:
+                return found[0], by_unit
+    return None, board
+
+
+def _better_black_box(trials: Mapping[str, Trial], recommended: str | None) -> str | None:
+    ours = trials[recommended] if recommended else None
+    if ours is None or ours.fold_errors is None:
+        return None
+    better = {}
+    for label, trial in trials.items():
+        if trial.fit and trial.fit.curve.edf is None and trial.fold_errors is not None:
+            gains = ours.fold_errors - trial.fold_errors
+            is_clear = gains.mean() > BETTER_ERRORS * gains.std(ddof=1) / len(gains) ** 0.5
+            if is_clear and trial.cv_rmse < (1 - BETTER_SHARE) * ours.cv_rmse:
+                better[label] = trial.cv_rmse
+    return min(better, key=better.__getitem__, default=None)
+
+
+def _separation(sample: Sample) -> Course | None:
+    """The course of a yes/no response whose outcomes lie on either side of some x in every group; else None."""
+    data = sample.data
+    if data.distribution != "binomial" or not np.isin(data.y, (0, 1)).all():
+        return None
+    courses = set()
+    for part in data.by_group():
+        no, yes = part.x[part.y == 0], part.x[part.y == 1]
+        if len(no) and len(yes):
+            if no.max() > yes.min() and yes.max() > no.min():
+                return None
+            courses.add(Course("rises", "rises") if no.max() <= yes.min() else Course("falls", "falls"))
+    if not courses:
+        return None
+    return courses.pop() if len(courses) == 1 and min(data.y.sum(), (1 - data.y).sum()) >= LEAST_SEPARATED else Course()

@@ -1,0 +1,119 @@
+"""What else a reader of the verdict should know, a sentence at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from curvewise._analysis.effects import Effects
+from curvewise._analysis.trial import Arena
+from curvewise._analysis.verdict.finding import Finding
+from curvewise._analysis.verdict.wording import row_name
+from curvewise._data.words import count, listed, number
+
+# The stretch of disagreement runs as far as the models stay this share of their widest distance apart.
+STRETCH = 0.5
+# Models that stay within this share of y's range of each other draw the same curve.
+NEGLIGIBLE = 0.005
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    stretch: tuple[float, float]
+    size: float
+
+
+def disagreement(finding: Finding) -> Disagreement | None:
+    if len(finding.shortlist) < 2:
+        return None
+    sample, found = finding.sample, []
+    for group in range(len(sample.groups)):
+        x = sample.grid(group, 100)
+        apart = np.nan_to_num(np.ptp([Effects(finding.fit(each), group).mean(x) for each in finding.shortlist], axis=0))
+        widest = int(apart.argmax())
+        close = np.flatnonzero(apart < STRETCH * apart[widest])
+        start, end = close[close < widest].max(initial=0), close[close > widest].min(initial=len(x) - 1)
+        found.append(Disagreement((float(x[start]), float(x[end])), float(apart[widest])))
+    most = max(found, key=lambda each: each.size)
+    return most if most.size > NEGLIGIBLE * np.ptp(sample.data.y) else None
+
+
+def notes(finding: Finding, apart: Disagreement | None, arena: Arena) -> Iterator[str]:
+    words = finding.sample.words
+    yield from _caveats(finding)
+    if finding.best_formula:
+        yield _formula_cost(finding, finding.best_formula)
+    if others := [f"“{label}”" for label in finding.shortlist[1:]]:
+        yield f"The data cannot rule out {listed(others, joint='or')}."
+    if apart:
+        start, end = (words.x_at(x) for x in apart.stretch)
+        yield (
+            f"The shortlisted models disagree most where {words.x} is between {start} and {end}, "
+            f"by up to {words.y_by(_rounded(apart.size))}."
+        )
+    if finding.black_box and finding.recommended:
+        theirs, ours = (finding.trials[label].cv_rmse for label in (finding.black_box, finding.recommended))
+        yield (
+            f"“{finding.black_box}” predicts held-out rows clearly better: its typical error is {words.y_by(theirs)}, "
+            f"against {words.y_by(ours)}. Prefer it if prediction is all that you need."
+        )
+    if arena.final_test and finding.recommended:
+        yield _final_test(finding, finding.recommended, arena.final_test.n)
+    yield from _method(finding)
+
+
+def _rounded(size: float) -> float:
+    return float(f"{size:.2g}")
+
+
+def _caveats(finding: Finding) -> Iterator[str]:
+    sample = finding.sample
+    words = sample.words
+    if finding.overruled and finding.doubt != "wild row":
+        label = finding.overruled.winner.label
+        yield (
+            f"The models were scored without {row_name(finding)}, which would have decided the choice by itself"
+            f"{f' in favour of “{label}”' if label else ''}. Every fit still includes it, so check that row."
+        )
+    if finding.unit and finding.doubt != "unit":
+        yield (
+            f"Rows with the same {sample.name(finding.unit)} are alike. Allowing for that leaves the shape as it is, "
+            f"but the intervals are too narrow until “{finding.unit}” is set as the cluster."
+        )
+    gaps = sorted({gap for group in sample.gaps for gap in group})
+    if gaps and finding.doubt != "few values":
+        stretches = listed([f"between {words.x_at(start)} and {words.x_at(end)}" for start, end in gaps], 3, "or")
+        whose = "There are no rows" if len(sample.groups) == 1 else "Some groups have no rows"
+        yield f"{whose} where {words.x} is {stretches}, so the verdict says nothing about the shape there."
+
+
+def _formula_cost(finding: Finding, formula: str) -> str:
+    words, labels = finding.sample.words, (formula, finding.recommended or "")
+    errors, kind = [finding.trials[label].cv_rmse for label in labels], "held-out error"
+    if not np.isfinite(errors).all():
+        errors, kind = [finding.fit(label).stats.sigma or np.nan for label in labels], "error"
+    theirs, ours = errors
+    opening = f"If you need a formula, the best is “{formula}”: its typical {kind} is {words.y_by(theirs)}"
+    if not theirs > 1.001 * ours > 0:
+        return f"{opening}, which is no more than that of “{labels[1]}”."
+    return (
+        f"{opening}, {number(_rounded(100 * (theirs / ours - 1)))}% more than the {words.y_by(ours)} of “{labels[1]}”."
+    )
+
+
+def _final_test(finding: Finding, label: str, rows: int) -> str:
+    words, trial = finding.sample.words, finding.trials[label]
+    opening = f"On the {count(rows, 'row')} set aside as a final test, which took no part in the choice,"
+    if not np.isfinite(trial.holdout_rmse):
+        return f"{opening} “{label}” could not predict every row."
+    expected = f", against {words.y_by(trial.cv_rmse)} in cross-validation" if np.isfinite(trial.cv_rmse) else ""
+    return f"{opening} the typical error of “{label}” is {words.y_by(trial.holdout_rmse)}{expected}."
+
+
+def _method(finding: Finding) -> Iterator[str]:
+    sample, board = finding.sample, finding.board
+    if board and board.is_serial:
+        yield "Neighbouring rows are alike, so each model had to beat a straight line with slowly wandering noise."
+    elif board and sample.spec.cluster is not None and sample.cluster is not None:
+        units = f"{sample.cluster.max() + 1:,} values of {sample.name(sample.spec.cluster)}"
+        yield f"The evidence was weighed by the {units}, not by the {count(sample.data.n, 'row')}."

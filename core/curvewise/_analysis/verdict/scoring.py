@@ -1,0 +1,135 @@
+"""Guarded BIC: every contender's misfit on one scale, plus the price of its flexibility."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from curvewise._analysis.structure import timeline_of
+from curvewise._analysis.verdict.clusters import UnitNoise
+from curvewise._analysis.verdict.contenders import Contender, Field
+from curvewise._contract.data import Array
+from curvewise._numerics.links import LINKS
+from curvewise._numerics.serial import Timeline, effective_length, fit_arma, is_serial
+
+Scores = dict[Contender, float]
+
+# Many curves are tried against one line, so each pays this much more. Under serial noise it pays twice.
+CURVE_PRICE = 4.0
+# A penalised smooth takes the lead when it beats the leader in an F test at this chance.
+SMOOTH_P = 0.005
+# A series drifts when its flat fit is worth fewer independent rows than this.
+LEAST_EFFECTIVE_ROWS = 10
+# A misfit below this share of y's variation, or of its size, is rounding.
+EXACT, ROUNDING = 1e-16, 1e-28
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    scores: Scores
+    n: float
+    """The number of independent rows behind the scores."""
+    is_exact: bool = False
+    is_serial: bool = False
+    drifts: bool = False
+
+    @property
+    def winner(self) -> Contender:
+        """Ties go to a smooth that has earned the lead, and then to the earlier."""
+        able = [each for each in self.scores if each.fit.curve.recommendable]
+        return min(able, key=lambda each: (self.scores[each], not each.is_penalised))
+
+    def best(self, *ranks: int) -> float:
+        scores = [score for each, score in self.scores.items() if each.rank in ranks and each.fit.curve.recommendable]
+        return min(scores, default=np.inf)
+
+    @property
+    def lead(self) -> float:
+        """How far the winner is ahead of every simpler shape."""
+        return self.best(*range(self.winner.rank)) - self.scores[self.winner]
+
+    @property
+    def lead_over_flat(self) -> float:
+        return self.best(0) - self.best(1, 2)
+
+
+def score(
+    field: Field, units: UnitNoise | None, values: Mapping[Contender, Array] | None = None, kept: Array | None = None
+) -> Board:
+    """`values` are the contenders' predictions, where not their fits' own. `kept` is 0 for a row to ignore, else 1."""
+    data, sample = field.sample.data, field.sample
+    values = {each: each.fit.values for each in field.contenders} if values is None else values
+    link = LINKS.get(data.distribution)
+    n = data.n if kept is None else float(kept.sum())
+    weights, prior = (each if kept is None else each * kept for each in (field.weights, data.weights))
+
+    def residuals(contender: Contender) -> Array:
+        return data.y - contender.fit.scale.mean(values[contender])
+
+    def squares(contender: Contender) -> float:
+        return float(weights @ residuals(contender) ** 2)
+
+    misfits = {each: float(prior @ link.loss(data.y, values[each])) if link else squares(each) for each in values}
+    misfits = {each: misfit for each, misfit in misfits.items() if np.isfinite(misfit)}
+    floor = EXACT * (squares(field.flat) if link else misfits[field.flat]) + ROUNDING * float(weights @ data.y**2)
+    if not link and min(misfits.values()) <= floor:
+        return replace(_priced(field, _log_squares(misfits, floor, n), n, small_sample=True), is_exact=True)
+
+    timeline, root = timeline_of(sample), np.sqrt(weights)
+    if timeline and is_serial(timeline, root * residuals(field.line)):
+        return _serial(field, timeline, {each: timeline.power(root * residuals(each)) for each in misfits}, floor)
+    if units:
+        bend, trend = (max(each, floor, 1e-300) for each in (units.bend, units.trend))
+        terms = {each: (misfits[each] - misfits[field.line]) / (bend if each.rank else trend) for each in misfits}
+        return _priced(field, terms, units.n, small_sample=False)
+    if not link:
+        return _priced(field, _log_squares(misfits, floor, n), n, small_sample=True)
+    dispersion = squares(field.flexible) / max(n - field.flexible.size, 1)
+    is_yes_no = data.distribution == "binomial" and not data.has_weights and np.isin(data.y, (0, 1)).all()
+    dispersion = 1.0 if is_yes_no else max(dispersion, link.dispersion or EXACT)
+    return _priced(field, {each: misfit / dispersion for each, misfit in misfits.items()}, n, small_sample=False)
+
+
+def _log_squares(misfits: Scores, floor: float, n: float) -> Scores:
+    return {each: n * float(np.log(max(misfit, floor, 1e-300))) for each, misfit in misfits.items()}
+
+
+def _price(contender: Contender, n: float, small_sample: bool) -> float:
+    """ln n for a parameter. Groups add theirs together, so each set pays the χ² that is as rare as ln n is for one."""
+    groups, k = len(contender.fit.sample.groups), contender.size
+    each = max(float(special.chdtri(groups, special.chdtrc(1, np.log(n)))) / groups, 2.0)
+    correction = 2 * k * (k + 1) / max(n - k - 1, 0.5) if small_sample else 0.0
+    return k * each + correction + contender.fit.curve.search_cost + CURVE_PRICE * (contender.rank == 2)
+
+
+def _priced(field: Field, terms: Scores, n: float, small_sample: bool) -> Board:
+    """`small_sample` says that the terms are n·ln SSE, whose variance was estimated from the same n rows."""
+    board = Board({each: term + _price(each, n, small_sample) for each, term in terms.items()}, n)
+    leader = board.winner
+    if leader.is_penalised:
+        return board
+    for smooth in sorted((each for each in terms if each.is_penalised), key=board.scores.__getitem__):
+        gain, extra, left = terms[leader] - terms[smooth], max(smooth.size - leader.size, 1), n - smooth.size
+        if gain <= 0 or left < 1:
+            continue
+        ratio = np.expm1(min(gain / n, 500)) * left / extra
+        if (special.fdtrc(extra, left, ratio) if small_sample else special.chdtrc(extra, gain)) < SMOOTH_P:
+            return replace(board, scores=board.scores | {smooth: board.scores[leader]})
+    return board
+
+
+def _serial(field: Field, timeline: Timeline, powers: Mapping[Contender, tuple[Array, float]], floor: float) -> Board:
+    """Each contender's residuals under noise of their own: taking the line's for all would hide real curves."""
+    n, n_inside = float(timeline.length), len(timeline.slot) - timeline.length
+    bands = np.array([power for power, _ in powers.values()])
+    inside = np.array([within for _, within in powers.values()])
+    noises = dict(zip(powers, fit_arma(timeline, bands, timeline.counts, timeline.grid), strict=True))
+    # A fit inside the slots is credited at the noise between them, where that is greater.
+    variance = max(bands.sum(axis=1).min() / n, inside.min() / max(n_inside, 1), floor, 1e-300)
+    scores = {
+        each: noise.score + float(within / variance) + _price(each, n, True) + CURVE_PRICE * (each.rank == 2)
+        for (each, noise), within in zip(noises.items(), inside, strict=True)
+    }
+    drifts = effective_length(timeline, noises[field.flat]) < LEAST_EFFECTIVE_ROWS
+    return Board(scores, n, is_serial=True, drifts=drifts)

@@ -1,0 +1,184 @@
+"""The verdict in words: a headline, and a reason of two sentences at most."""
+
+from curvewise._analysis.fit import Fit
+from curvewise._analysis.verdict.finding import STRONG, Finding
+from curvewise._contract.errors import CurvewiseError
+from curvewise._data.words import count
+
+NUMBERS = {2: "two", 3: "three"}
+SCALES = {"binomial": " on the log-odds scale", "poisson": " on the log scale", "gamma": " on the log scale"}
+
+
+def headline(finding: Finding) -> str:
+    words, shape = finding.sample.words, finding.shape
+    if shape == "flat":
+        said = f"No clear evidence that {words.y} changes with {words.x}"
+    elif shape == "straight":
+        said = f"{_movement(finding)}, with no clear evidence of a curve"
+    elif shape == "curved":
+        is_one_way = finding.course.direction in ("rises", "falls", "none")
+        said = _movement(finding) + (", but not in a straight line" if is_one_way else "")
+    elif finding.course.direction == "none":
+        said = f"The data do not settle how {words.y} changes with {words.x}"
+    else:
+        said = f"{_movement(finding)}, but the shape is unclear"
+    return said + "."
+
+
+def reason(finding: Finding) -> str:
+    if finding.doubt:
+        return _doubted(finding)
+    label, board = finding.recommended, finding.board
+    assert board is not None
+    claim = _claim(finding)
+    if label is None:
+        return f"{claim}. None of the models compared can be recommended."
+    if _is_outdone(finding):
+        missing = ("a flat line", "a straight line", "a flexible curve")[board.winner.rank]
+        does = "fits clearly better" if board.winner.rank == 2 else "does as well more simply"
+        return (
+            f"{claim}. “{label}” is the best of the models compared, but {missing}, which was not among them, {does}."
+        )
+    first = f"{claim}; “{label}” describes it best{_rival(finding)}."
+    if board.winner.rank == 0:
+        return f"{claim}: no model does enough better than “{label}” to earn its extra terms{_rival(finding)}."
+    if (formula := finding.best_formula) and finding.fit(label).curve.smoother:
+        said = reading(finding.fit(formula))
+        return f"{first} By the best formula, “{formula}”, {_continued(said, finding)}" if said else first
+    return f"{first} {reading(finding.fit(label))}".strip()
+
+
+def reading(fit: Fit) -> str:
+    """The first thing that the family says about the fit, for the first group."""
+    try:
+        said = str(next(iter(fit.groups[0].call("interpret")), ""))
+    except CurvewiseError:
+        return ""
+    if not said or len(fit.groups) == 1:
+        return said
+    sample = fit.sample
+    return f"Where {sample.name(str(sample.spec.group))} is {sample.groups[0]}, {_lowered(said, fit)}"
+
+
+def _continued(sentence: str, finding: Finding) -> str:
+    return _lowered(sentence, finding.fit(finding.recommended or ""))
+
+
+def _lowered(sentence: str, fit: Fit) -> str:
+    """The sentence as the rest of another. A user's name and an abbreviation keep their capitals."""
+    words, opening = fit.sample.words, sentence.split()[0]
+    keeps = sentence.startswith((f"{words.x} ", f"{words.y} ")) or opening[1:] != opening[1:].lower()
+    return sentence if keeps else sentence[0].lower() + sentence[1:]
+
+
+def _is_outdone(finding: Finding) -> bool:
+    """Whether one of core's own fits won, with another shape than the recommended model's or by a strong lead."""
+    board, label = finding.board, finding.recommended
+    if board is None or board.winner.label is not None or label is None:
+        return False
+    ours = next((each for each in board.scores if each.label == label), None)
+    return ours is not None and (
+        ours.rank != board.winner.rank or board.scores[ours] - board.scores[board.winner] > STRONG
+    )
+
+
+def _movement(finding: Finding) -> str:
+    """Such as "Yield rises with dose"."""
+    sample, course = finding.sample, finding.course
+    words = sample.words
+    # A name with capitals of its own, such as pH, is left as typed, and so is a column's raw name.
+    y = words.start(words.y) if words.y.split()[0].isalpha() and words.y.split()[0].islower() else words.y
+    along = "over time" if words.origin is not None else f"with {words.x}"
+    if course.phrase:
+        return f"{y} {course.phrase}" + ("" if course.direction == "cycles" else f" {along}")
+    if len(sample.groups) == 1:
+        return f"{y} changes {along}"
+    group = sample.name(str(sample.spec.group))
+    if course.direction in ("rises", "falls"):
+        return f"{y} {course.direction} {along} for some values of {group}"
+    return f"{y} changes {along} in a way that depends on {group}"
+
+
+def _claim(finding: Finding) -> str:
+    sample, board = finding.sample, finding.board
+    assert board is not None
+    words, scale = sample.words, SCALES.get(sample.data.distribution, "")
+    apart = "" if finding.wild_row is None else f" apart from {row_name(finding)}"
+    if finding.shape == "flat":
+        return f"There is no clear evidence{apart} that {words.y} changes with {words.x}"
+    if finding.shape == "straight":
+        exactly = board.is_exact and not apart
+        how = "exactly along a straight line" if exactly else f"with no clear evidence of a curve{scale}{apart}"
+        return f"{_movement(finding)}, {how}"
+    is_one_way = finding.course.direction in ("rises", "falls", "none")
+    return _movement(finding) + (f", but not in a straight line{scale}" if is_one_way else "")
+
+
+def _rival(finding: Finding) -> str:
+    """Says so when a straight line or a flat one is a close second."""
+    board = finding.board
+    assert board is not None
+    rank, limit = board.winner.rank, board.scores[board.winner] + STRONG
+    if rank == 0:
+        return ", though a straight line is still on the shortlist" if board.best(1) <= limit else ""
+    if rank == 2 and board.best(1) <= limit:
+        return ", though a straight line is still on the shortlist"
+    return ", though no change at all cannot be ruled out" if board.best(0) <= limit else ""
+
+
+def row_name(finding: Finding) -> str:
+    sample, row = finding.sample, finding.wild_row
+    assert row is not None
+    label, place = sample.labels(slice(row, row + 1))[0], sample.words.x_at(float(sample.data.x[row]))
+    return f"one row ({'row ' * (sample.spec.label is None)}{label}, where {sample.words.x} is {place})"
+
+
+def _doubted(finding: Finding) -> str:
+    sample, board = finding.sample, finding.board
+    words, moves = sample.words, finding.course.direction != "none"
+    movement, label = _movement(finding), finding.recommended
+    is_close = board is not None and board.best(1) <= board.scores[board.winner] + STRONG
+    rival = ", and a straight line is still on the shortlist" if is_close and board and board.winner.rank != 1 else ""
+    leader = f" “{label}” scores best{rival}." if label else ""
+    match finding.doubt:
+        case "no line":
+            return (
+                f"Not even a straight line can be fitted, so there is nothing to judge a curve by: {finding.obstacle}."
+            )
+        case "separation":
+            opening = f"{movement}, but the" if moves else "The"
+            return (
+                f"{opening} two outcomes are perfectly separated by {words.x}, so the data cannot say how steep the "
+                "change is, or what shape it has. More rows near the dividing value would help."
+            )
+        case "unit":
+            return (
+                f"Rows with the same {sample.name(str(finding.unit))} are alike, and the answer changes when they are "
+                f"not counted as independent. If “{finding.unit}” names a repeated unit, set it as the cluster."
+            )
+        case "wild row":
+            return (
+                f"The other rows show that {words.y} changes with {words.x}, but {row_name(finding)} lies so far from "
+                "them that it hides this. Check that row, and exclude it if it is a mistake."
+            )
+        case "few values":
+            values = NUMBERS[max(len(x) for x in sample.distinct_x)]
+            noun = "doses" if "dose" in words.x.lower() else f"values of {words.x}"
+            return (
+                f"{movement}, but {values} {noun} cannot fix the shape: many different curves pass through the same "
+                f"{values} averages. Measure at more {noun} to tell them apart."
+            )
+        case "few rows":
+            assert board is not None
+            rows = count(sample.data.n, "row") if board.n >= sample.data.n - 1 else "so few independent rows"
+            if moves:
+                return f"{movement}, but with {rows} the shape is not settled.{leader}"
+            return f"With {rows}, the data cannot settle whether or how {words.y} changes with {words.x}.{leader}"
+        case "drift":
+            subject = f"{movement}, but any bend" if moves else f"Any trend in {words.y}"
+            return f"{subject} cannot be told from drift, since neighbouring values are alike.{leader}"
+        case _:
+            return (
+                f"“{finding.black_box}” predicts held-out rows clearly better than “{label}”, so there is a pattern "
+                "that the scored models miss. It gives no count of its parameters, so it cannot be scored beside them."
+            )
