@@ -183,18 +183,26 @@ def data_chart(
 ) -> Spec:
     """The rows of a fit, with no curve."""
     sample, words = fit.sample, fit.sample.words
-    canvas = series_canvas(sample, axes or Axes.of(sample, [fit]), theme, size, PALETTE[0], "legend")
+    canvas = series_canvas(sample, axes or Axes.of(sample, [fit]), theme, size, PALETTE[0], "direct")
     canvas.add("frame", "point", {"x": canvas.axes.x.low, "y": canvas.axes.y.low}, opacity=0)
     draw_rows(canvas, Dots.of(fit), sample.spec.group is not None, rows)
+    if sample.spec.group is not None:
+        series = series_of(sample).items()
+        label_ends(canvas, [trace(fit, group, sample.distinct_x[group][-1:], name, False) for group, name in series])
     return canvas.spec(f"Chart of {words.y} against {words.x} for {count(fit.data.n, 'row')}, with no curve.")
+
+
+def place_in_ranking(comparison: Comparison, label: str) -> str:
+    verdict = comparison.verdict
+    if label == verdict.recommended:
+        return "recommended"
+    return "also plausible" if label in verdict.shortlist else "weaker" if label in verdict.scores else "not scored"
 
 
 def standing(comparison: Comparison, label: str) -> str:
     """A few words on how a model fared, for under its name."""
-    verdict, error = comparison.verdict, comparison.trials[label].cv_rmse
-    place = "also plausible" if label in verdict.shortlist else "ruled out" if label in verdict.scores else "not ranked"
-    place = "recommended" if label == verdict.recommended else place
-    return place + (f" · error {number(error, error / 20)}" if math.isfinite(error) else "")
+    error = comparison.trials[label].cv_rmse
+    return place_in_ranking(comparison, label) + (f" · error {number(error, error / 10)}" * math.isfinite(error))
 
 
 def side_by_side(
@@ -240,8 +248,7 @@ def _as_panel(layer: Spec, own: Mapping[str, Any], shared: dict[str, Any], untit
 
 
 def plot_fit(fit: Fit) -> Any:
-    spec = fit_chart(fit)
-    return _as_altair(spec | {"title": {"text": literal(fit.model.label)}})
+    return _as_altair(fit_chart(fit, size=(680, 460)), fit.model.label)
 
 
 def plot_comparison(comparison: Comparison) -> Any:
@@ -250,21 +257,22 @@ def plot_comparison(comparison: Comparison) -> Any:
     return _as_altair(side_by_side(comparison, contenders(comparison, 6)))
 
 
-def with_caption(spec: Spec, letters: int = 105) -> Spec:
-    """The chart with its caption drawn on it, for when it travels alone."""
+def with_caption(spec: Spec, letters: int = 105, title: str = "") -> Spec:
+    """The chart with its caption drawn on it, for when it travels alone: under the title, or else under the chart."""
     lines = [literal(line) for line in textwrap.wrap(caption(spec), letters)]
-    if "title" in spec:
-        return spec | {"title": spec["title"] | {"subtitle": lines}}
-    title = spec["config"]["title"]
-    style = {"fontSize": title["subtitleFontSize"], "color": title["subtitleColor"], "fontWeight": "normal"}
-    return spec | {"title": {"text": lines, "orient": "bottom", "frame": "bounds", "offset": 12, **style}}
+    if title:
+        heading = [literal(line) for line in textwrap.wrap(title, letters * 2 // 3)]
+        return spec | {"title": {"text": heading, "subtitle": lines, "fontSize": 16, "offset": 14, "frame": "bounds"}}
+    usual = spec["config"]["title"]
+    style = {"fontSize": usual["subtitleFontSize"], "color": usual["subtitleColor"], "fontWeight": "normal"}
+    return spec | {"title": {"text": lines, "orient": "bottom", "frame": "bounds", "offset": 14, **style}}
 
 
-def _as_altair(spec: Spec) -> Any:
+def _as_altair(spec: Spec, title: str = "") -> Any:
     import altair as alt
 
     datasets = spec.pop("datasets")  # Altair would wrap and check every row
     kind = alt.LayerChart if "layer" in spec else alt.ConcatChart
-    chart = kind.from_dict(with_caption(spec), validate=False)
+    chart = kind.from_dict(with_caption(spec, title=title), validate=False)
     chart.datasets = datasets
     return chart
