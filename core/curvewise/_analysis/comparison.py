@@ -97,11 +97,16 @@ class Comparison:
 
         return export(self, path, **choices)
 
-    def save(self, path: str | Path) -> Path:
+    def save(self, path: str | Path, **choices: Any) -> Path:
         """Write the data, every choice and the verdict to a `.curvewise` file that `cw.load` reopens."""
-        from curvewise._export.saved import save
+        from curvewise._export import save
 
-        return save(self, path)
+        return save(self, path, **choices)
+
+    def _repr_html_(self) -> str:
+        from curvewise._export.notebook import comparison_summary
+
+        return comparison_summary(self)
 
     def __repr__(self) -> str:
         spec = self.sample.spec

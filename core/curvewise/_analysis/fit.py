@@ -206,6 +206,11 @@ class Fit(Fitted):
 
         return plot_fit(self)
 
+    def _repr_html_(self) -> str:
+        from curvewise._export.notebook import fit_summary
+
+        return fit_summary(self)
+
     def __repr__(self) -> str:
         return f"<Fit {self.model}: {self.sample.spec.y} against {self.sample.spec.x}, {self.data.n:,} rows>"
 
