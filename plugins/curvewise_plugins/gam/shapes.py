@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import qr, solve_triangular
 
 from curvewise import plugin
 from curvewise.plugin import Array
@@ -28,7 +28,7 @@ def constrain(
 
     # Moving the coefficients by d adds |root⁻¹·d|² to the penalised sum of squares.
     costs = solve_triangular(solution.root, np.column_stack([from_steps, solution.coefficients]))
-    reduced = np.linalg.qr(costs, mode="r")
+    (reduced,) = qr(costs, mode="r")
     matrix, target = reduced[:, :-1], reduced[:, -1]
     lengths = np.linalg.norm(matrix[n_free:, n_free:], axis=0)
     bounded = nnls(matrix[n_free:, n_free:] / lengths, target[n_free:], maxiter=30 * len(lengths))[0] / lengths
@@ -52,4 +52,4 @@ def _steps(shape: str, term: plugin.Smooth) -> tuple[Array, int]:
     sign = 1.0 if shape in ("increasing", "convex") else -1.0
     if shape in ("convex", "concave"):
         return sign * np.eye(term.size), 2
-    return np.linalg.solve(term.to_splines, sign * np.tri(term.size)), 1
+    return np.linalg.solve(term.to_splines, sign * np.tri(term.size)).astype(float), 1
