@@ -10,7 +10,6 @@ from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, s
 from curvewise._analysis.checks.patterns import Pattern, Probe, indicators, ranks, wiggles
 from curvewise._analysis.checks.residuals import Residuals
 from curvewise._analysis.checks.shape import straight_columns, working_response
-from curvewise._analysis.structure import repeated_unit
 from curvewise._contract.data import Array
 from curvewise._data.columns import is_numeric
 from curvewise._data.spec import Spec
@@ -20,7 +19,7 @@ MOST_COLUMNS, MOST_LEVELS, LEAST_ROWS_PER_LEVEL = 100, 12, 5
 # A column that x or y predicts this well is a restatement of it, such as its log, and explains nothing.
 RESTATED = 0.97
 # A column explains a bend when no more than this share of the bend survives it.
-SURVIVING = 0.25
+SURVIVING = 0.2
 
 
 def covariates(residuals: Residuals) -> Finding:
@@ -51,14 +50,14 @@ def covariates(residuals: Residuals) -> Finding:
         finding = f"The effect of {name} bends in a way that the model misses {size}"
         return warning(finding, f"Let the effect of {name} bend.", _bent(residuals, column), column)
     finding = f"The slope along {sample.words.x} changes with {name}, though the model gives it one slope {size}"
-    if spec.group is None and _levels(column_values(residuals, column)) is not None and column != spec.cluster:
+    if spec.group is None and _levels(residuals.column(column)) is not None and column != spec.cluster:
         return warning(finding, f"Give each value of {name} a curve of its own.", _as_group(spec, column), column)
     return warning(finding, f"Read the curve as an average over {name}, or fit parts of its range apart.", None, column)
 
 
 def _bent(residuals: Residuals, column: str) -> Remedy | None:
     """Add the covariate's log or its square, whichever takes more from the residuals."""
-    sample, values = residuals.fit.sample, column_values(residuals, column)
+    sample, values = residuals.fit.sample, residuals.column(column)
     if not is_numeric(values):
         return None
     numbers = values.to_numpy(float)
@@ -78,11 +77,6 @@ def _bent(residuals: Residuals, column: str) -> Remedy | None:
 def _as_group(spec: Spec, column: str) -> Remedy:
     kept = tuple(term for term in spec.covariates if term not in (column, f"{column}^2", f"log({column})"))
     return Remedy(f"Group by {column}", {"group": column, "covariates": kept})
-
-
-def column_values(residuals: Residuals, column: str) -> pd.Series:
-    sample = residuals.fit.sample
-    return sample.table[column].iloc[sample.positions[residuals.rows]]
 
 
 def _levels(values: pd.Series) -> Array | None:
@@ -116,7 +110,7 @@ def _unused(residuals: Residuals) -> Iterator[_Unused]:
         return bool(left @ left <= (1 - RESTATED) * np.var(values) * probe.df)
 
     for name in names[:MOST_COLUMNS]:
-        values = column_values(residuals, name)
+        values = residuals.column(name)
         if values.dtype == object:
             values = values.astype(str)
         if (levels := _levels(values)) is not None:
@@ -158,11 +152,10 @@ def unused_column(residuals: Residuals) -> Finding:
         if within.df < data.n / 2 or score > best_curve - 2:
             continue
         holding = f"Within each value of {name}" if each.is_category else f"With {name} held fixed"
-        if residuals.matters(bend) and not residuals.matters(left := within.bends(within.new(shapes))):
-            if left.share * within.sse < SURVIVING * bend.share * pooled.sse:
-                cause = "pooling them" if each.is_category else f"{name}, unless that is only another measure of y"
-                story = f"{holding}, there is no clear evidence of a curve. The bend may come from {cause}."
-                found.append((score, each, story))
+        is_bent = residuals.matters(bend)
+        if is_bent and within.bends(within.new(shapes)).share * within.sse < SURVIVING * bend.share * pooled.sse:
+            cause = "pooling them" if each.is_category else f"{name}, unless that is only another measure of y"
+            found.append((score, each, f"{holding}, little or none of the bend remains. It may come from {cause}."))
         elif trend and _trend(residuals, y, np.hstack([level, each.columns]), x) == -trend:
             overall, inside = ("rises", "falls") if trend > 0 else ("falls", "rises")
             found.append((score, each, f"{holding}, {words.y} {inside} with {words.x}, though overall it {overall}."))
@@ -200,8 +193,9 @@ def repeated_units(residuals: Residuals) -> Finding:
         )
     if sample.cluster is not None:
         return passed("Most rows are copies of another. Each set counts as one unit, which any intervals allow for.")
-    if (column := None if residuals.is_exact else repeated_unit(residuals.fit)) is None:
+    if residuals.unit is None:
         return passed("No unused column looks like a unit that was measured several times.")
+    column = residuals.unit
     name = sample.name(column)
     finding = (
         f"Rows with the same {name} miss the curve in the same way, so they are not independent. "

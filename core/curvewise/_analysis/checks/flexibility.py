@@ -19,8 +19,10 @@ from curvewise._numerics.scale import scale_of
 from curvewise._numerics.splines import b_splines
 
 # A curve overfits when its error on unseen rows is this many times its error on its own rows, and a stiffer curve's.
-OPTIMISM, WORSE = 1.25, 1.15
-FOLDS = 5
+OPTIMISM, WORSE = 1.2, 1.1
+# Any curve with this many parameters for each group has room to follow noise.
+MANY_PARAMETERS = 5
+FOLDS = 10
 SPLINE_SIZES = (2, 3, 4, 5, 6, 8, 10, 14, 20, 30, 45)
 
 
@@ -30,7 +32,8 @@ def dial(fit: Fit) -> Field | None:
 
 
 def has_flexibility(fit: Fit) -> bool:
-    return dial(fit) is not None or fit.curve.smoother
+    own = ((fit.curve.edf or 0) - len(fit.sample.terms)) / len(fit.sample.groups)
+    return dial(fit) is not None or fit.curve.smoother or own >= MANY_PARAMETERS
 
 
 def _left_out_error(residuals: Array, leverage: Array) -> float:

@@ -5,7 +5,6 @@ import numpy as np
 from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, say_p, skipped, warning
 from curvewise._analysis.checks.patterns import neighbours, ranks
 from curvewise._analysis.checks.residuals import MOST_ROWS, Residuals
-from curvewise._analysis.structure import repeated_unit
 from curvewise._contract.data import Array
 
 LEAST_ROWS = 12
@@ -43,12 +42,13 @@ def serial(residuals: Residuals) -> Finding:
     if not (rho > LEAST_CORRELATION and p_value < ALPHA and robust_p < 5 * ALPHA):
         return passed("There is no clear and sizeable likeness between one residual and the next.")
     finding = f"Each residual resembles the one before it (correlation {rho:.2f}, {say_p(p_value)})."
+    finding += " Drifting noise does that, and so does a bend or a step that the curve misses."
     if fit.errors == "serial":
-        advice = "Nothing need change, but do not read short wiggles as real."
-        return warning(f"{finding} The curve's intervals already allow for this.", advice)
+        advice = "Try a more flexible model if you expect a bend. Otherwise nothing need change."
+        return warning(f"{finding} The curve's intervals already allow for such noise.", advice)
     if fit.errors == "none":
         return warning(f"{finding} This model gives no intervals.", "Do not read short wiggles as real.")
-    finding += " The intervals do not allow for this, and are probably too narrow."
+    finding += " The intervals do not allow for such noise, and are probably too narrow."
     if fit.sample.spec.errors == "auto" or fit.is_black_box:
         return warning(finding, "Treat the intervals as too narrow, and do not read short wiggles as real.")
     remedy = Remedy("Allow for serial correlation", {"errors": "auto"})
@@ -57,7 +57,7 @@ def serial(residuals: Residuals) -> Finding:
 
 def row_order(residuals: Residuals) -> Finding:
     """Drift in an instrument, or batches, show as runs of like residuals down the table."""
-    fit, sample = residuals.fit, residuals.fit.sample
+    sample = residuals.fit.sample
     if refusal := residuals.no_scatter_to_test:
         return refusal
     order = np.argsort(sample.positions[residuals.rows])
@@ -81,7 +81,8 @@ def row_order(residuals: Residuals) -> Finding:
     else:
         return passed("There is no clear and sizeable drift from the top of the table to the bottom.")
     finding += " The intervals do not allow for this."
-    if sample.cluster is None and (column := repeated_unit(fit)) is not None:
+    if sample.cluster is None and residuals.unit:
+        column = residuals.unit
         remedy = Remedy(f"Cluster by {column}", {"cluster": column, "errors": "auto"})
         return warning(finding, f"The table runs by {sample.name(column)}: name it as the cluster.", remedy)
     return warning(finding, "If the order reflects time, a batch or a place, add that as a covariate or the cluster.")

@@ -13,7 +13,7 @@ from curvewise._contract.data import Array, Codes
 LEAST_NEW = 0.03
 LEAST_DF = 4
 HIGHEST_DEGREE = 9
-MOST_CORRELATION = 0.98
+CORRELATIONS = np.r_[np.arange(0, 0.96, 0.05), 0.98]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,8 @@ class Probe:
     values: Array
     fitted_columns: Array
     cluster: Codes | None = None
-    is_series: bool = False
+    serial_odds: float = 0.0
+    """The prior odds that the rows are a series whose noise is serially correlated."""
 
     @cached_property
     def known(self) -> Array:
@@ -66,11 +67,11 @@ class Probe:
             return Pattern()
         left = without(self.residuals, added)
         share = 1 - (left @ left) / (self.df - width) / (self.sse / self.df)
-        rho = self._serial_correlation(left, width) if self.is_series else 0.0
-        if not rho:
-            return Pattern(self._p_value(added), share)
-        whitened = Probe(_whiten(self.residuals, rho), _whiten(self.known, rho))
-        return Pattern(whitened._p_value(linalg.orth(without(_whiten(added, rho), whitened.known)), True), share)
+        p_value = self._p_value(added)
+        # The serial test costs more, and could only raise the p-value.
+        if self.serial_odds and 0 < p_value < 0.1:
+            p_value = max(p_value, self._serial_p_value(added, left))
+        return Pattern(p_value, share)
 
     def best_of(self, choices: list[Array]) -> Pattern:
         """The clearest of several patterns, with its p-value raised for the search."""
@@ -83,19 +84,28 @@ class Probe:
         """One bend, a few, or many: each is found best by a test of its own size."""
         return self.best_of([added[:, :width] for width in {min(most, added.shape[1]) for most in (1, 3, 8)}])
 
-    def _serial_correlation(self, left: Array, width: int) -> float:
-        """Each smooth column fitted lowers the residuals' correlation by about (1 + ρ)/n, which is put back."""
-        n, rho = len(left), neighbours(left)[0]
-        rho += (1 + rho) * 1.5 * (n - self.df + width) / n
-        return min(rho, MOST_CORRELATION) if rho > 1.5 / n**0.5 else 0.0
+    def _serial_p_value(self, added: Array, left: Array) -> float:
+        """The F test under AR(1) noise, averaged over the correlations that the restricted likelihood allows."""
+        columns, width = np.column_stack([self.known, added, self.residuals]), added.shape[1]
+        whole, inner, lagged = columns.T @ columns, columns[1:-1].T @ columns[1:-1], columns[1:].T @ columns[:-1]
+        rhos = np.unique(np.r_[CORRELATIONS, np.clip(neighbours(left)[0], 0, 0.999)])
+        df, logliks, ratios = self.df - width, [], []
+        for rho in rhos:
+            gram = whole + rho**2 * inner - rho * (lagged + lagged.T)
+            root = np.linalg.cholesky(gram + 1e-12 * np.diag(gram.diagonal()))
+            logliks.append(np.log(1 - rho**2) / 2 - np.log(root.diagonal()[:-1]).sum() - df * np.log(root[-1, -1]))
+            ratios.append(np.sum(root[-1, -1 - width : -1] ** 2) / width / (root[-1, -1] ** 2 / df))
+        chances = special.softmax(np.array(logliks) + np.log(len(rhos) / self.serial_odds) * (rhos == 0))
+        likeliest = rhos[chances.argmax()]
+        lingering = _long_run(left[1:] - likeliest * left[:-1]) if likeliest else 1.0
+        return float(chances @ special.fdtrc(width, df, np.array(ratios) / lingering))
 
-    def _p_value(self, added: Array, may_linger: bool = False) -> float:
+    def _p_value(self, added: Array) -> float:
         width, effects = added.shape[1], added.T @ self.residuals
         left, df = self.residuals - added @ effects, self.df - width
         if left @ left <= 1e-20 * self.sse:
             return 0.0
-        variance = (left @ left) / df * (_long_run(left) if may_linger else 1)
-        classical = special.fdtrc(width, df, effects @ effects / width / variance)
+        classical = special.fdtrc(width, df, effects @ effects / width / (left @ left / df))
         leverage = np.minimum((self.known**2).sum(axis=1) + (added**2).sum(axis=1), 0.9)
         scores, shrink = added * (left / (1 - leverage))[:, None], 1.0
         if self.cluster is not None:
@@ -138,10 +148,6 @@ def neighbours(values: Array, paired: Array | float = 1.0) -> tuple[float, float
         return 0.0, 1.0
     squares = (values[1:] ** 2 + values[:-1] ** 2) / 2 * paired
     return float(products.sum() / squares.sum()), float(special.ndtr(-products.sum() / np.linalg.norm(products)))
-
-
-def _whiten(values: Array, rho: float) -> Array:
-    return np.concatenate([values[:1] * (1 - rho**2) ** 0.5, values[1:] - rho * values[:-1]])
 
 
 def _long_run(values: Array) -> float:

@@ -4,7 +4,16 @@ import re
 
 import numpy as np
 
-from curvewise._analysis.checks.finding import Finding, Remedy, as_distribution, passed, skipped, smoother, warning
+from curvewise._analysis.checks.finding import (
+    ALPHA,
+    Finding,
+    Remedy,
+    as_distribution,
+    passed,
+    skipped,
+    smoother,
+    warning,
+)
 from curvewise._analysis.checks.residuals import Residuals
 from curvewise._analysis.fit import Fit
 from curvewise._data.words import count, listed
@@ -21,8 +30,13 @@ PERCENT = re.compile(r"%|percent|(?<![a-z])pct(?![a-z])", re.IGNORECASE)
 
 def thin_stretches(fit: Fit) -> list[tuple[int, float, float, int]]:
     """Each stretch of x with few rows or none: its group, start, end and number of rows."""
-    found = [(group, *gap, 0) for group, gaps in enumerate(fit.sample.gaps) for gap in gaps]
+    found = []
     for group, part in enumerate(fit.data.by_group()):
+        for start, end in fit.sample.gaps[group]:
+            share = (end - start) / np.ptp(part.x_range)
+            # Few rows leave gaps even when they fall at random, and those are no fault of the design.
+            if share > THIN_END or fit.data.n * (1 - share) ** (part.n - 2) < ALPHA:
+                found.append((group, start, end, 0))
         x, few = part.x, max(2, int(THIN_ROWS * part.n))
         if part.n < LEAST_ROWS:
             continue
@@ -45,7 +59,7 @@ def support(residuals: Residuals) -> Finding:
         )
         return warning(finding, "Compare the averages at those values. To learn the shape, measure at more of them.")
     if not stretches:
-        return passed(f"The rows cover the range of {words.x} with no wide gap. {outside}")
+        return passed(f"The rows cover the range of {words.x} as well as their number allows. {outside}")
     ends = [each for each in stretches if each[3]]
     gaps = [gap for gap in stretches if not any(gap[0] == end[0] and end[1] <= gap[1] < end[2] for end in ends)]
     parts = [
@@ -126,4 +140,7 @@ def _bounded(fit: Fit, side: str, ceiling: float | None) -> tuple[str, Remedy | 
         remedy = smoother(fit)
         return "Use a curve that levels off, or divide y by 100 and use a binomial response.", remedy
     name = "gamma" if y.min() > 0 and (y != np.round(y)).any() else "poisson"
-    return f"If y cannot be negative, use a {name} response or a curve that levels off.", as_distribution(name)
+    return (
+        f"If y cannot be negative, use a {name.replace('poisson', 'Poisson')} response or a curve that levels off.",
+        as_distribution(name),
+    )

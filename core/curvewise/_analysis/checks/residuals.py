@@ -11,7 +11,7 @@ import pandas as pd
 from curvewise._analysis.checks.finding import ALPHA, Finding, skipped
 from curvewise._analysis.checks.patterns import Pattern, Probe, indicators, neighbours, ranks, wiggles, without
 from curvewise._analysis.fit import Fit
-from curvewise._analysis.structure import is_time_like
+from curvewise._analysis.structure import is_calendar, is_time_like, repeated_unit
 from curvewise._contract.data import Array, Codes, Data
 from curvewise._numerics.influence import Influence
 
@@ -20,6 +20,8 @@ Result = TypeVar("Result")
 # Any fault that is large enough to report is plain in this many rows. Checks that name rows still see them all.
 MOST_ROWS = 20_000
 LEAST_DF = 6
+# With fewer units than this, a test that takes them as clusters could find nothing.
+LEAST_UNITS = 10
 # Residuals below this share of y's spread are rounding, or a solver's tolerance.
 EXACT = 1e-7
 # A pattern must hold this share of the residuals' variance to matter. A yes/no row is mostly noise, so it needs less.
@@ -67,12 +69,35 @@ class Residuals:
 
     @cached_property
     def cluster(self) -> Codes | None:
-        cluster = self.fit.sample.cluster
-        return None if cluster is None else cluster[self.rows]
+        """The declared units or, failing those, a column of many that the user has not noticed."""
+        sample = self.fit.sample
+        if sample.cluster is not None:
+            return sample.cluster[self.rows]
+        if self.unit is None:
+            return None
+        codes, units = pd.factorize(self.column(self.unit), use_na_sentinel=False)
+        return codes if len(units) >= LEAST_UNITS else None
+
+    def column(self, name: str) -> pd.Series:
+        """Any column of the user's table, at the tested rows."""
+        sample = self.fit.sample
+        return sample.table[name].iloc[sample.positions[self.rows]]
+
+    @cached_property
+    def unit(self) -> str | None:
+        """An unused column that looks like a repeated unit."""
+        return None if self.is_exact else repeated_unit(self.fit)
 
     @cached_property
     def is_time_like(self) -> bool:
         return is_time_like(self.fit.sample)
+
+    @cached_property
+    def serial_odds(self) -> float:
+        """Dates and years often drift. Other even steps are more often a designed experiment."""
+        if not self.is_time_like or self.cluster is not None:
+            return 0.0
+        return 1.0 if is_calendar(self.fit.sample) else 0.05
 
     @cached_property
     def all_values(self) -> Array:
@@ -112,7 +137,7 @@ class Residuals:
         return product
 
     def probe_of(self, values: Array, columns: Array) -> Probe:
-        return Probe(values, self.weighted(columns), self.cluster, self.is_time_like and self.cluster is None)
+        return Probe(values, self.weighted(columns), self.cluster, self.serial_odds)
 
     @cached_property
     def probe(self) -> Probe:

@@ -59,7 +59,7 @@ def _everywhere(residuals: Residuals, tested: Array) -> Array:
 @once_per_fit
 def _flagged(fit: Fit) -> pd.Series:
     """The reason for each flagged row, by its place in the fit's data, worst first."""
-    if residuals_of(fit).no_pattern_to_test:
+    if residuals_of(fit).no_scatter_to_test:
         return pd.Series([], index=np.array([], dtype=int), dtype=str)
     misses, leverage = row_measures(fit)
     sizes, n = np.abs(misses), fit.data.n
@@ -112,7 +112,7 @@ def row_names(fit: Fit, rows: pd.DataFrame) -> list[str]:
 
 def influence(residuals: Residuals) -> Finding:
     fit = residuals.fit
-    if refusal := residuals.no_pattern_to_test:
+    if refusal := residuals.no_scatter_to_test:
         return refusal
     rows = influential_rows(fit)
     if rows.empty:
@@ -126,6 +126,8 @@ def influence(residuals: Residuals) -> Finding:
     kept = "The fit limits the pull of wild rows." if fit.curve.temper else "The fit and its intervals include them."
     finding = f"{count(len(rows), 'row')} {'stands' if len(rows) == 1 else 'stand'} out: {'; '.join(parts)}{more}. "
     advice = "Check the source for a mistake. Leave a row out only if it is wrong or does not belong, and say so."
+    if residuals.matters(residuals.bend):
+        advice = f"The curve also has the wrong shape, which may be the cause, so mend that first. {advice}"
     remedy = Remedy(f"Leave out {count(len(rows), 'row')}", {"exclude_rows": tuple(rows["position"].tolist())})
     return warning(finding + (kept.replace("them", "it") if len(rows) == 1 else kept), advice, remedy)
 

@@ -30,6 +30,8 @@ UNEVEN = 1.5
 # Residuals are capped at this many times their median size, so that one wild row is not taken for a trend in spread.
 CAP = 6
 SKEWED, HEAVY_TAILED, LIGHT_TAILED = 0.6, 4.2, 2.0
+# So small a share of the rows is a few strays, which the check of wild rows names, and not a tail.
+STRAYS = 0.0005
 OVERDISPERSED = 1.3
 # The spread grows as the mean to a power: a half for counts, 1 for a constant percentage. This parts the two.
 GAMMA_POWER = 0.75
@@ -176,10 +178,11 @@ def normality(residuals: Residuals) -> Finding:
 
     fit = residuals.fit
     if fit.data.distribution != "normal":
-        return skipped(f"A {fit.data.distribution} response is not expected to have bell-shaped scatter.")
+        return skipped("Only a normal response is expected to have bell-shaped scatter.")
     if refusal := _untestable(residuals):
         return refusal
     noise = evened(fit)
+    noise = np.clip(noise, *np.quantile(noise, [STRAYS, 1 - STRAYS]))
     _, _, skew, kurtosis = jarque_bera(noise)
     # Dependent rows count for less, so the test sees as many of their quantiles as they are worth.
     worth = max(8, round(len(noise) / residuals.redundancy))
@@ -191,9 +194,9 @@ def normality(residuals: Residuals) -> Finding:
     if abs(skew) >= SKEWED:
         shape = f"is lopsided, with a long tail {'above' if skew > 0 else 'below'} the curve"
     effect = (
-        "This matters little for the curve's own interval"
+        "Intervals for single new rows do not allow for this; the curve's own is little affected"
         if fit.data.n >= 50
-        else "With so few rows the curve's interval is rough"
+        else "The intervals do not allow for this, and with so few rows they are rough"
     )
     finding = f"The scatter {shape} (skewness {number(round(skew, 1))}, kurtosis {kurtosis:.1f}). {effect}."
     if skew >= SKEWED and _is_plain(fit) and fit.data.y.min() > 0:
@@ -238,7 +241,8 @@ def dispersion(residuals: Residuals) -> Finding:
     # Where few events are expected, Pearson's statistic varies more than a chi-square does.
     variance = 2 + float(np.mean(1 / np.maximum(residuals.root_weights**2, 0.02)))
     worth = 2 * df / variance
-    finding = f"The variance about the curve is {ratio:.1f} times what a {fit.data.distribution} response allows."
+    kind = "Poisson" if fit.data.distribution == "poisson" else "binomial"
+    finding = f"The variance about the curve is {ratio:.1f} times what a {kind} response allows."
     if ratio > OVERDISPERSED and special.chdtrc(worth, worth * ratio) < ALPHA:
         return allowing_for_spread(fit, finding, "Treat AICc, BIC and intervals for single new rows with caution.")
     return passed(f"{finding} That is no clear and sizeable excess.")

@@ -141,9 +141,9 @@ def straight_columns(residuals: Residuals, with_x: bool = True) -> Array:
 def hidden_curve(residuals: Residuals) -> Finding:
     fit, data, words = residuals.fit, residuals.data, residuals.fit.sample.words
     root = np.sqrt(fit.sample.data.weights[residuals.rows])[:, None]
-    is_series, y = residuals.is_time_like and residuals.cluster is None, data.y * root[:, 0]
+    y = data.y * root[:, 0]
     flat = Probe(y, root * straight_columns(residuals, with_x=False))
-    line = Probe(y, root * straight_columns(residuals), residuals.cluster, is_series)
+    line = Probe(y, root * straight_columns(residuals), residuals.cluster, residuals.serial_odds)
     if line.df < 8 or flat.sse <= 1e-14 * (y @ y):
         return skipped("There are too few rows, or too little variation, to tell.")
     correlation = max(1 - line.sse / flat.sse, 0) ** 0.5

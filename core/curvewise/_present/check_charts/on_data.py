@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from curvewise._analysis.checks import Check, influential_rows
-from curvewise._analysis.checks.columns import MOST_LEVELS, column_values
+from curvewise._analysis.checks.columns import MOST_LEVELS
 from curvewise._analysis.checks.flexibility import FOLDS, flexibility_curve
 from curvewise._analysis.checks.reach import BEYOND, natural_limits, thin_stretches
 from curvewise._analysis.checks.rows import row_measures, without_flagged
@@ -57,7 +57,7 @@ def by_unused_column(sheet: Sheet, check: Check) -> list[Canvas]:
     if check.column is None:
         return []
     fit, sample, residuals = sheet.fit, sheet.fit.sample, sheet.residuals
-    values = column_values(residuals, check.column)
+    values = residuals.column(check.column)
     if values.nunique() > MOST_LEVELS:
         codes, levels = (
             pd.qcut(values.rank(method="first"), 4, labels=False).to_numpy(),
@@ -170,5 +170,7 @@ def flexibility(sheet: Sheet, check: Check) -> list[Canvas]:
     canvas.note(
         f"Error on a model's own rows always falls. Held-out error ({FOLDS} folds) turns up once it fits noise."
     )
+    if sheet.residuals.is_time_like:
+        canvas.note("Whole stretches of a series are held out, which is hard on a wiggly curve at either end.")
     canvas.note(f"The settings run from {steps['setting'].iloc[0]} to {steps['setting'].iloc[-1]}.")
     return [canvas]

@@ -7,7 +7,6 @@ import pandas as pd
 from scipy import special
 
 from curvewise._analysis.checks import Check
-from curvewise._analysis.checks.columns import column_values
 from curvewise._analysis.checks.order import in_time
 from curvewise._analysis.checks.scatter import evened
 from curvewise._contract.data import Array, Codes
@@ -126,7 +125,7 @@ def against_covariates(sheet: Sheet, check: Check) -> list[Canvas]:
     columns = list(dict.fromkeys([*first, *(term.column for term in sample.terms)]))[:MOST_COVARIATES]
     panels = []
     for column in columns:
-        values, name = column_values(sheet.residuals, column), sample.name(column)
+        values, name = sheet.residuals.column(column), sample.name(column)
         if not is_numeric(values) and not is_date(values):
             codes, levels = categories(values)
             panels.append(_by_category(sheet, name, codes, [str(level) for level in levels], False))
@@ -140,7 +139,7 @@ def against_covariates(sheet: Sheet, check: Check) -> list[Canvas]:
 
 def _split(sheet: Sheet, column: str) -> Canvas:
     """Residuals along x at low and high values of a covariate, which part if it changes the slope."""
-    values, (axis, x) = column_values(sheet.residuals, column), _x(sheet)
+    values, (axis, x) = sheet.residuals.column(column), _x(sheet)
     codes, levels = categories(values)
     if len(levels) > 6:
         is_ordered = is_numeric(values) or is_date(values)
@@ -170,7 +169,7 @@ def by_group(sheet: Sheet, check: Check) -> list[Canvas]:
 def by_unit(sheet: Sheet, check: Check) -> list[Canvas]:
     if check.column is None:
         return []
-    codes, units = pd.factorize(column_values(sheet.residuals, check.column), use_na_sentinel=False)
+    codes, units = pd.factorize(sheet.residuals.column(check.column), use_na_sentinel=False)
     order = np.argsort(pd.Series(sheet.residuals.values).groupby(codes).mean().to_numpy())
     title = f"{sheet.fit.sample.name(check.column)}, from the lowest average to the highest"
     canvas = _by_category(sheet, title, np.argsort(order)[codes], [str(unit) for unit in units[order]], True)
