@@ -1,9 +1,11 @@
 """Sentences about the course of any curve: its overall change, its turns and its intercept."""
 
+from functools import cache
+from itertools import pairwise
+
 import numpy as np
 
 from curvewise._analysis.view import GroupFit
-from curvewise._contract.estimate import Estimate
 
 # A turn with less than this share of the rows beyond it is near the edge.
 EDGE = 0.1
@@ -20,6 +22,9 @@ def overall_change(view: GroupFit) -> str:
     if view.curve.period:  # whole cycles, so that the change is the trend's alone
         high = low + max((high - low) // view.curve.period, 1) * view.curve.period
     change = view.contrast(low, high)
+    if view.curve.period and abs(change.value) <= 1e-9 * np.ptp(view.data.y):
+        low, high = _extremes(view)
+        change = view.contrast(low, high)
     doubt = "" if change.excludes_zero or np.isnan(change.low) else ", which could also be no change at all"
     if words.is_time:
         return (
@@ -31,10 +36,20 @@ def overall_change(view: GroupFit) -> str:
     )
 
 
+def _extremes(view: GroupFit) -> list[float]:
+    """Where a cycle with no trend is lowest and highest, in order of x."""
+    low, high = view.x_range
+    x = np.linspace(low, min(low + (view.curve.period or np.inf), high), 200)
+    means = view.effects.mean(x)
+    return sorted([float(x[means.argmin()]), float(x[means.argmax()])])
+
+
 def saturation(view: GroupFit) -> str | None:
     """A curve with as many parameters as there are x values passes through their means, whatever the true shape."""
     whole, places = view.whole, len(view.distinct_x)
     per_group = ((whole.curve.edf or 0) - len(whole.sample.terms)) / len(whole.sample.groups)
+    if view.curve.smoother:  # its degrees of freedom may belong to a covariate
+        per_group = 0
     if places > (3 if view.curve.shape == "curved" else 2) and per_group < places - 0.5:
         return None
     if per_group < places - 0.5:
@@ -48,16 +63,15 @@ def turns(view: GroupFit) -> tuple[list[str], list[str]]:
     """Sentences for the turns that the data clearly show, and for those that they do not."""
     if view.curve.period or view.curve.shape != "curved":
         return [], []
-    words, found = view.words, view.turning_points
-    stops = [view.x_range[0], *(x.value for _, x in found), view.x_range[1]]
+    words, (low, high), clear_places = view.words, view.x_range, _clear_turns(view)
     clear, unclear = [], []
-    for (kind, x), before, after in zip(found, stops, stops[2:], strict=False):
+    for kind, x in view.turning_points:
         if not view.is_supported(x.value):
             continue
         name = "peak" if kind == "maximum" else "low point"
-        beyond, along = np.mean(view.data.x > x.value), (x.value - stops[0]) / (stops[-1] - stops[0])
+        beyond, along = np.mean(view.data.x > x.value), (x.value - low) / (high - low)
         edge = "" if EDGE < beyond < 1 - EDGE and EDGE < along < 1 - EDGE else ", near the edge of the data"
-        if _is_clear(view, before, x, after):
+        if x.value in clear_places:
             height = words.y_at(view.predict([x.value])[0].value)
             clear.append(f"The curve has a {name} of {height} {words.where(x)}{edge}.")
         elif not view.curve.smoother and not view.whole.is_black_box:
@@ -70,9 +84,18 @@ def turns(view: GroupFit) -> tuple[list[str], list[str]]:
     return clear, unclear[:MOST_TURNS]
 
 
-def _is_clear(view: GroupFit, before: float, x: Estimate, after: float) -> bool:
-    """The curve must clearly move on both sides."""
-    return view.contrast(before, x.value).excludes_zero and view.contrast(x.value, after).excludes_zero
+def _clear_turns(view: GroupFit) -> list[float]:
+    """The turns with a clear move on both sides, once the smallest doubtful wiggles have been ironed out."""
+    stops = [view.x_range[0], *(x.value for _, x in view.turning_points), view.x_range[1]]
+    move = cache(view.contrast)
+    while len(stops) > 2:
+        moves = [move(*pair) for pair in pairwise(stops)]
+        doubtful = [at for at, each in enumerate(moves) if not each.excludes_zero]
+        if not doubtful:
+            break
+        at = min(doubtful, key=lambda at: abs(moves[at].value))
+        del stops[max(at, 1) : min(at + 2, len(stops) - 1)]
+    return stops[1:-1]
 
 
 def intercept_meaning(view: GroupFit) -> list[str]:
