@@ -8,6 +8,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 import curvewise as cw
+from curvewise import plugin
 from curvewise_plugins import nls
 
 exp = np.exp
@@ -106,13 +107,13 @@ def test_is_no_worse_than_scipy_started_from_the_truth(curve):
 def test_reads_marks_and_writes_every_curve(curve):
     x, y, _ = simulate(curve, np.random.default_rng(3), 0.02)
     fitted = fit(x, y, curve)
-    view = cw.plugin.GroupFit(fitted, 0)
+    view = plugin.GroupFit(fitted, 0)
     said = " ".join(view.call("interpret"))
     assert "95% interval" in said
     assert "not determine" not in said
     assert view.call("plot")
     assert (fitted.quantities.low <= fitted.quantities.estimate).all()
-    assert cw.plugin.Formula(fitted.curve.formula(0))(x) == pytest.approx(fitted.means, rel=1e-12)
+    assert plugin.Formula(fitted.curve.formula(0))(x) == pytest.approx(fitted.means, rel=1e-12)
 
 
 @pytest.mark.parametrize("curve", ["logistic3", "logistic4", "logistic5", "gompertz", "weibull"])
@@ -121,7 +122,7 @@ def test_an_s_curves_quantities_are_where_the_curve_says(curve):
     fitted = fit(x, y, curve)
     found = fitted.quantities.set_index("term").estimate
     fine = np.linspace(0 if curve == "weibull" else -40, 50, 200_001)
-    heights = cw.plugin.Formula(fitted.curve.formula(0))(fine)
+    heights = plugin.Formula(fitted.curve.formula(0))(fine)
     tenth, half, nine_tenths = np.interp([0.1, 0.5, 0.9], (heights - heights[0]) / (heights[-1] - heights[0]), fine)
     assert found["halfway"] == pytest.approx(half, abs=1e-3)
     assert found["transition_width"] == pytest.approx(nine_tenths - tenth, abs=1e-3)
@@ -134,7 +135,7 @@ def test_a_peaks_quantities_are_where_the_curve_says(curve):
     fitted = fit(x, y, curve)
     found = fitted.quantities.set_index("term").estimate
     fine = np.linspace(0 if curve == "oral_dose" else -1000, 1000, 1_000_001)
-    heights = cw.plugin.Formula(fitted.curve.formula(0))(fine) - estimates(fitted).get("baseline", 0)
+    heights = plugin.Formula(fitted.curve.formula(0))(fine) - estimates(fitted).get("baseline", 0)
     assert found["area"] == pytest.approx(np.trapezoid(heights, fine), rel=2e-3)
     if curve == "oral_dose":
         assert [found["peak_at"], found["peak"]] == pytest.approx([fine[heights.argmax()], heights.max()], abs=1e-3)
@@ -149,7 +150,7 @@ def test_the_origin_of_x_does_not_change_the_curve(curve, origin):
     moved = fit(x + origin, y, curve)
     assert moved.means == pytest.approx(fit(x, y, curve).means, abs=1e-5 * np.ptp(y))
     assert np.isfinite(list(estimates(moved).values())).all()
-    assert cw.plugin.Formula(moved.curve.formula(0))(x + origin) == pytest.approx(moved.means, abs=1e-6 * np.ptp(y))
+    assert plugin.Formula(moved.curve.formula(0))(x + origin) == pytest.approx(moved.means, abs=1e-6 * np.ptp(y))
 
 
 def test_a_start_that_would_overflow_is_given_at_the_first_x_and_says_so():
@@ -170,6 +171,6 @@ def test_a_curve_of_the_wrong_shape_still_fits_and_reads(curve):
         fitted = fit(x, y, curve)
         band = fitted.predict(x)
         assert np.isfinite(band[["low", "high"]].to_numpy()).all()
-        assert cw.plugin.GroupFit(fitted, 0).call("interpret")
+        assert plugin.GroupFit(fitted, 0).call("interpret")
         if curve in ("asymptotic", "logistic4", "logistic5") and mean[-1] == 2 * x[-1]:  # a line is their limit
             assert fitted.stats.sse <= np.polyfit(x, y, 1, full=True)[1][0] * 1.001

@@ -117,7 +117,7 @@ def quantities(params: Mapping[str, float], options: Options) -> Quantities:
 def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
     details: plugin.NonlinearFit = fit.curve.details
     if options.formula or not is_as_named(fit, options.named):
-        yield from read_parameters(fit, details)
+        yield from read_parameters(fit, options.fixed)
     elif options.named.is_evident(fit):
         yield from options.named.read(fit)
     else:
@@ -144,8 +144,8 @@ def is_as_named(fit: plugin.GroupFit, named: Mechanism) -> bool:
     return all(params[name] > 0 for name in named.sizes(Axis(fit.distinct_x)) if name != named.signed)
 
 
-def read_parameters(fit: plugin.GroupFit, details: plugin.NonlinearFit) -> Iterator[str]:
-    entangled = details.entangled(fit.group)
+def read_parameters(fit: plugin.GroupFit, fixed: Mapping[str, float]) -> Iterator[str]:
+    entangled = fit.curve.details.entangled(fit.group)
     for names in (names for names in entangled if len(names) > 1):
         yield (
             f"The parameters {', '.join(names[:-1])} and {names[-1]} cannot be told apart: other values give the very "
@@ -157,7 +157,7 @@ def read_parameters(fit: plugin.GroupFit, details: plugin.NonlinearFit) -> Itera
         if is_own and not any(each.term in names for names in entangled if len(names) > 1):
             estimate = fit.coefficient(each.term)
             if is_known(estimate):
-                known.append(f"{each.term} is {'fixed at ' * (each.gradient is None)}{fit.words.amount(estimate)}")
+                known.append(f"{each.term} is {'fixed at ' * (each.term in fixed)}{fit.words.amount(estimate)}")
             else:
                 yield f"The parameter {each.term} is not determined by these data{_one_end(fit, estimate)}."
     if known:

@@ -19,7 +19,15 @@ from curvewise_plugins.nls.mechanism import (
     both_signs,
     geometric,
 )
-from curvewise_plugins.nls.phrases import caveat, is_known, is_known_size, level_mark, levelling, place_mark
+from curvewise_plugins.nls.phrases import (
+    caveat,
+    is_known,
+    is_known_level,
+    is_known_size,
+    level_mark,
+    levelling,
+    place_mark,
+)
 
 # `start` is the limit plus a gap, and a gap under e to minus this power of the data's would be lost to rounding.
 MOST_CANCELLATION = 10.0
@@ -55,6 +63,8 @@ class Asymptotic(Mechanism):
     def read(self, fit: plugin.GroupFit) -> Iterator[str]:
         words, half_life = fit.words, fit.quantity("half_life")
         yield levelling(fit, "limit")
+        if not is_known_level(fit, "limit"):
+            return
         if is_known_size(half_life):
             yield f"The gap to the limit halves each time {words.x} goes up by {words.x_by(half_life)}: the half-life."
         elif is_known(half_life):
@@ -212,7 +222,7 @@ class MichaelisMenten(Mechanism):
     def read(self, fit: plugin.GroupFit) -> Iterator[str]:
         words, km = fit.words, fit.coefficient("km")
         yield levelling(fit, "vmax")
-        if is_known_size(km):
+        if is_known_size(km) and is_known_level(fit, "vmax"):
             yield f"It reaches half of that limit where {words.x} is {words.x_at(km)}{caveat(fit, km.value)}."
 
     def marks(self, fit: plugin.GroupFit) -> Iterator[plugin.Mark]:

@@ -20,6 +20,9 @@ from curvewise_plugins.nls.mechanism import (
 )
 from curvewise_plugins.nls.phrases import caveat, is_known, is_known_size, level_mark, place_mark
 
+# Rates that meet are kept this share apart, since any nearer their difference would be mostly rounding.
+CLOSEST_RATES = 1e-3
+
 
 class Peak(Mechanism):
     @abstractmethod
@@ -103,9 +106,12 @@ class OralDose(Peak):
         return {"elimination": (slowest / 100, fastest / 2), "absorption": (slowest, fastest)}
 
     def canonical(self, params: Params) -> Params:
-        if params["absorption"] >= params["elimination"]:
-            return {}
-        return {"scale": -params["scale"], "elimination": params["absorption"], "absorption": params["elimination"]}
+        scale, slow, fast = params["scale"], params["elimination"], params["absorption"]
+        middle, gap = (slow + fast) / 2, fast - slow
+        if abs(gap) < CLOSEST_RATES * middle:  # the curve is then scale·gap·x·e^(−middle·x), whatever the gap
+            wider = CLOSEST_RATES * middle
+            return {"scale": scale * gap / wider, "elimination": middle - wider / 2, "absorption": middle + wider / 2}
+        return {} if gap > 0 else {"scale": -scale, "elimination": fast, "absorption": slow}
 
     def quantities(self, params: Params) -> Quantities:
         scale, slow, fast = params["scale"], params["elimination"], params["absorption"]

@@ -8,6 +8,8 @@ from curvewise import plugin
 
 # A limit is a guess from the formula if it lies this share of the curve's whole rise beyond anything fitted.
 FAR_LIMIT = 0.25
+# It is not worth quoting if its interval is this many times as wide as that rise.
+VAGUE_LIMIT = 3
 
 
 def is_known(estimate: plugin.Estimate) -> bool:
@@ -18,6 +20,11 @@ def is_known(estimate: plugin.Estimate) -> bool:
 def is_known_size(estimate: plugin.Estimate) -> bool:
     """For a rate or a length, an interval that reaches zero is as open as one that reaches infinity."""
     return is_known(estimate) and not estimate.low <= 0 <= estimate.high
+
+
+def is_known_level(fit: plugin.GroupFit, term: str) -> bool:
+    level = fit.coefficient(term)
+    return is_known(level) and not level.high - level.low > VAGUE_LIMIT * np.ptp(_heights(fit))
 
 
 def rises(fit: plugin.GroupFit) -> bool:
@@ -36,7 +43,7 @@ def levelling(fit: plugin.GroupFit, term: str, *, early: bool = False) -> str:
     """What the curve approaches at high x or, if `early`, at low x."""
     words, limit = fit.words, fit.coefficient(term)
     side = "low" if early else "high"
-    if not is_known(limit):
+    if not is_known_level(fit, term):
         return f"The data do not show {words.y} levelling off at {side} {words.x}, so that limit is not determined."
     if np.isnan(limit.low):
         return f"At {side} {words.x}, the limit of {words.y} was fixed at {words.y_at(limit)}."
@@ -48,7 +55,7 @@ def levelling(fit: plugin.GroupFit, term: str, *, early: bool = False) -> str:
 
 def level_mark(fit: plugin.GroupFit, term: str, label: str = "limit") -> Iterator[plugin.Mark]:
     limit = fit.coefficient(term)
-    if is_known(limit) and _beyond(fit, limit.value) < 1:  # any farther and it would squash the chart
+    if is_known_level(fit, term) and _beyond(fit, limit.value) < 1:  # any farther and it would squash the chart
         yield plugin.HorizontalLine(limit.value, label)
 
 
@@ -60,5 +67,9 @@ def place_mark(fit: plugin.GroupFit, place: plugin.Estimate, label: str) -> Iter
 
 def _beyond(fit: plugin.GroupFit, level: float) -> float:
     """How far a level lies from the fitted curve, as a share of the curve's whole rise."""
-    heights = fit.predict(np.linspace(*fit.x_range, 20)).value
+    heights = _heights(fit)
     return float(max(level - heights.max(), heights.min() - level, 0) / np.ptp(heights))
+
+
+def _heights(fit: plugin.GroupFit) -> plugin.Array:
+    return fit.effects.mean(np.linspace(*fit.x_range, 200))

@@ -17,7 +17,16 @@ from curvewise_plugins.nls.mechanism import (
     both_signs,
     geometric,
 )
-from curvewise_plugins.nls.phrases import caveat, is_known, is_known_size, level_mark, levelling, place_mark, rises
+from curvewise_plugins.nls.phrases import (
+    caveat,
+    is_known,
+    is_known_level,
+    is_known_size,
+    level_mark,
+    levelling,
+    place_mark,
+    rises,
+)
 
 # A logistic goes from 10% to 90% of its rise in this many of its own lengths.
 TENTH_TO_NINE_TENTHS = float(np.log(81))
@@ -92,7 +101,7 @@ class Sigmoid(Mechanism):
             yield from place_mark(fit, self.halfway(fit), "halfway")
 
     def _has_levels(self, fit: plugin.GroupFit) -> bool:
-        return all(is_known(fit.coefficient(term)) for term in self.levels)
+        return all(is_known_level(fit, term) for term in self.levels)
 
 
 def transition(tenth: float, nine_tenths: float, rate: float) -> plugin.Quantity:

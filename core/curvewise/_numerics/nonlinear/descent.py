@@ -19,11 +19,18 @@ class Tolerance(NamedTuple):
     limit: float
     """It is at a limit when `patience` steps in a row gain less and less, and under this, whatever they promised."""
     patience: int
+    rounding: float
+    """The share of the sum of squares that may be rounding error."""
 
 
-EXACT, CLOSE, ROUGH = Tolerance(1e-16, 1e-7, 4), Tolerance(1e-9, 3e-4, 2), Tolerance(1e-5, 1e-3, 2)
+EXACT = Tolerance(1e-16, 1e-7, 4, 1e-7)
+CLOSE = Tolerance(1e-9, 3e-4, 2, 3e-8)
+# For refits near a known optimum. It allows more rounding, so that they can move from one that has run off.
+ROUGH = Tolerance(1e-5, 1e-3, 2, 3e-5)
 MOST_STEPS = 400
 LEAST_DAMPING = 1e-14
+# A step that leaves a parameter less than this share of its squared effect has leapt on to a plateau, with no way back.
+FADING = 1e-5
 # With more rows than this, chasing a limit to within a standard error would only lose digits to cancellation.
 MANY_ROWS = 10_000
 
@@ -46,7 +53,7 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
     here = problem.project(start)
     if not problem.searched and here.sse < np.inf:
         return Optimum(here.values, here.sse, "minimum")
-    if (triangle := _trusted(problem, here)) is None:
+    if (slopes := _slopes(problem, here, tolerance)) is None:
         return Optimum(here.values, np.inf, "unfinished")
     searched, box, n = np.array(problem.searched), problem.box, problem.data.n
     scale, damping, idle = np.zeros(len(searched)), LEAST_DAMPING, 0
@@ -54,7 +61,7 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
     last: Step | None = None
     for _ in range(most_steps):
         position = here.values[searched]
-        downhill, gauss_newton = _slopes(triangle, len(problem.linear), box.stretch(position))
+        downhill, gauss_newton = slopes
         room = box.room(position)
         blocked = np.where(downhill > 0, room[1], room[0]) == 0
         if at_bound := blocked.any():
@@ -73,6 +80,7 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
             curvature = _secant(gauss_newton, correction, last.taken * ~blocked, (last.downhill - downhill) * ~blocked)
         correction = curvature - gauss_newton
 
+        least_effect = np.where(box.logged, 0, FADING * gauss_newton.diagonal())
         while True:
             step = _step_within(room, _damped(curvature, damping * scale), downhill)
             values = here.values.copy()
@@ -80,7 +88,8 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
             there = problem.project(values)
             gain, slope, bend = here.sse - there.sse, float(downhill @ step), float(step @ curvature @ step)
             is_better = gain > 0 or (promise < noise and gain > -noise)
-            if is_better and (triangle := _trusted(problem, there)) is not None:
+            ahead = _slopes(problem, there, tolerance) if is_better else None
+            if ahead is not None and (ahead[1].diagonal() >= least_effect).all():
                 break
             if not slope > noise + enough:
                 return Optimum(here.values, here.sse, "limit" if promise > slight else "minimum")
@@ -93,24 +102,23 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
         fading = gain < slight and (last is None or gain <= last.gain + noise)
         stuck = promise > 30 * max(gain, noise) or (last is not None and promise > 0.9 * last.promise)
         idle = idle + 1 if fading and stuck else 0
-        last, here = Step(step, downhill, promise, gain), there
+        last, here, slopes = Step(step, downhill, promise, gain), there, ahead
         if idle == tolerance.patience:
             return Optimum(here.values, here.sse, "limit" if promise > slight else "minimum")
     return Optimum(here.values, here.sse, "unfinished")
 
 
-def _trusted(problem: Problem, trial: Trial) -> Array | None:
-    """The linearised problem, unless the trial's sum of squares is infinite or owes something to rounding."""
+def _slopes(problem: Problem, trial: Trial, tolerance: Tolerance) -> tuple[Array, Array] | None:
+    """J′r and J′J for the searched values, less what the linear ones can absorb (Kaufman's approximation).
+
+    None if the trial's sum of squares is infinite, or owes too much to rounding.
+    """
     if trial.sse == np.inf:
         return None
-    triangle = problem.linearise(trial.values)
-    direct = triangle[:, -1] @ triangle[:, -1] + problem.hidden
-    return triangle if agree(direct, trial.sse, problem.rounding) else None
-
-
-def _slopes(triangle: Array, count: int, stretch: Array) -> tuple[Array, Array]:
-    """J′r and J′J for the searched values, less what the `count` linear ones absorb (Kaufman's approximation)."""
-    whole = triangle[:, count:-1] * stretch
+    triangle, count = problem.linearise(trial.values), len(problem.linear)
+    if not agree(triangle[:, -1] @ triangle[:, -1] + problem.hidden, trial.sse, problem.rounding, tolerance.rounding):
+        return None
+    whole = triangle[:, count:-1] * problem.box.stretch(trial.values[problem.searched])
     own = whole[count:-1]
     own = own * (np.hypot.reduce(own, axis=0) > COLLINEAR * np.hypot.reduce(whole, axis=0))
     return triangle[count:-1, -1] @ own, own.T @ own

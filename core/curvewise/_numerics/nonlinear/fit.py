@@ -10,7 +10,7 @@ import numpy as np
 from curvewise._contract.curve import Coefficient, Curve
 from curvewise._contract.data import Array, Data, Rows, Selection
 from curvewise._contract.errors import CurvewiseError, NotApplicable
-from curvewise._numerics.formula.tree import Tree, call, substitute, written
+from curvewise._numerics.formula.tree import Tree, call, derivative, names_in, substitute, written
 from curvewise._numerics.nonlinear.descent import CLOSE, descend
 from curvewise._numerics.nonlinear.function import FormulaFunction, PythonFunction, parsed
 from curvewise._numerics.nonlinear.problem import Problem
@@ -73,8 +73,7 @@ def nonlinear_least_squares(
             moved = _shifted(points, origin)
             fitted = NonlinearFit(solve(search, moved, moved if points is rows else _shifted(rows, origin), canonical))
         fitted = replace(fitted, origin=origin, overruled=search.overruled)
-        # A parameter that runs off still counts, though at its limit it may seem to repeat the others.
-        repeats = 0 if sizes else sum(len(slots) > 1 for block in fitted.blocks for slots in block.redundancies)
+    repeats = sum(len(slots) > 1 for block in fitted.blocks for slots in block.redundancies)
     return Curve(
         predict=fitted.predict,
         jacobian=fitted.jacobian,
@@ -82,6 +81,7 @@ def nonlinear_least_squares(
         coefficients=tuple(fitted.coefficients(on_x)),
         edf=len(fitted.columns) - repeats,
         formula=fitted.formula if isinstance(function, FormulaFunction) else None,
+        search_cost=2 * np.log(max(data.n / 4, 1)) if _searches_a_period(space) else 0.0,
         details=fitted,
     )
 
@@ -169,8 +169,9 @@ class NonlinearFit:
         def coefficient(block: Block, slot: int, term: str, **about: Any) -> Coefficient:
             if (block, slot) not in self.columns:
                 return Coefficient(term, float(block.values[slot]), testable=False, **about)
-            gradient = unit[self.columns[block, slot]]
-            limits = partial(self._profile, block, slot) if space.searched else None
+            # The place of a step has no derivative, so it has a profile but no standard error.
+            gradient = None if [slot] in block.redundancies else unit[self.columns[block, slot]]
+            limits = partial(self._profile, block, slot) if space.searched or block.redundancies else None
             testable = term not in on_x
             return Coefficient(term, float(block.values[slot]), gradient, profile=limits, testable=testable, **about)
 
@@ -186,9 +187,18 @@ class NonlinearFit:
             yield coefficient(self.blocks[0], slot, term, covariate=index)
 
     def _profile(self, block: Block, slot: int, rise: float) -> tuple[float, float]:
+        if any(slot in slots and len(slots) > 1 for slots in block.redundancies):
+            return block.problem.bounds_of(slot)
         # Lowered weights flatten the sum of squares, and the rise was meant for the full ones.
-        low, high = profile(block.problem, block.values, slot, rise * (1 if self.kept is None else self.kept.mean()))
+        low, high = profile(block, slot, rise * (1 if self.kept is None else self.kept.mean()))
         return min(low, float(block.values[slot])), max(high, float(block.values[slot]))
+
+
+def _searches_a_period(space: Space) -> bool:
+    """Noise holds about n/4 independent cycles to choose from, and the verdict must allow for that."""
+    phases = space.function.phases if isinstance(space.function, FormulaFunction) else []
+    frequencies = {name for phase in phases for name in names_in(derivative(phase, "x"))}
+    return any(space.names[index] in frequencies for index in space.free)
 
 
 def _shifted(data: Data, origin: float) -> Data:
@@ -210,7 +220,7 @@ def _resisting(search: Search, data: Data, canonical: Canonical | None) -> Nonli
         rows = replace(data, weights=data.weights * kept)
         problems = [Problem(space, part) for part in (rows.by_group() if len(fitted.blocks) > 1 else [rows])]
         blocks = [
-            Block(problem, converged(descend(problem, block.values, CLOSE)))
+            Block(search, problem, converged(descend(problem, block.values, CLOSE)))
             for problem, block in zip(problems, fitted.blocks, strict=True)
         ]
         fitted, before = NonlinearFit(blocks, loss=loss, kept=kept, row_groups=data.group), residuals

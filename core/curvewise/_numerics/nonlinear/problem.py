@@ -26,12 +26,12 @@ def rounding_in(weighted_y: Array) -> float:
     return 4e-16 * float(weighted_y @ weighted_y) ** 0.5
 
 
-def agree(direct: Any, projected: Any, rounding: float) -> Any:
-    """Whether two routes to a sum of squares give the same answer.
+def agree(direct: Any, projected: Any, rounding: float, share: float = 1e-7) -> Any:
+    """Whether two routes to a sum of squares give the same answer, to within this share of it.
 
     They differ once huge terms cancel, as when an S-curve's bottom runs off. A search would then fit rounding error.
     """
-    return abs(direct - projected) <= 1e-7 * projected + (1e7 * rounding) ** 2
+    return abs(direct - projected) <= share * projected + (1e7 * rounding) ** 2
 
 
 class Problem:
@@ -71,6 +71,11 @@ class Problem:
     @cached_property
     def rounding(self) -> float:
         return rounding_in(np.sqrt(self.data.weights) * self.data.y)
+
+    def bounds_of(self, slot: int) -> tuple[float, float]:
+        if slot in self.covariates:
+            return -np.inf, np.inf
+        return float(self.space.box.low[self.owners[slot]]), float(self.space.box.high[self.owners[slot]])
 
     def vector(self, by_group: Array) -> Array:
         """From a row of parameters for each group. The covariates' coefficients need no start."""

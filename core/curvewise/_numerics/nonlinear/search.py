@@ -1,7 +1,7 @@
 """The best fit to one group: from values to try, from the user's initial values, or unaided."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -45,15 +45,7 @@ class Search:
         return CLOSE if self.quick else EXACT
 
     def best(self, problem: Problem) -> Optimum:
-        data, names = problem.data, self.space.names
-        guess = self.start(data) if callable(self.start) else self.start
-        if guess is not None and not isinstance(guess, Mapping):
-            if len(guess) != len(names):
-                raise CurvewiseError(f"The start has {len(guess)} values, but the parameters are {', '.join(names)}.")
-            guess = dict(zip(names, guess, strict=True))
-        known = dict(guess or {})
-        for name in {*known, *self.initial} - {*names}:
-            raise unknown("parameter", name, names)
+        data, known = problem.data, self._known(problem.data)
         needs_initial = not isinstance(self.space.function, FormulaFunction) and self._missing(known)
         found = self._from(problem, known | dict(self.initial) if needs_initial else known)
         if self.initial and not needs_initial:
@@ -67,6 +59,28 @@ class Search:
             raise NotApplicable(f"it has no finite value at some {data.x_name}, whatever parameters were tried")
         self.winners.append(found.values)
         return found
+
+    def fresh_start(self, data: Data, values: Array, held: int) -> Array:
+        """The best start for one group when one parameter must keep its value, and logged ones their signs."""
+        function, known = self.space.function, self._known(data)
+        space = replace(self.space, fixed={**self.space.fixed, held: values[held]})
+        points = thinned(data, MANY_POINTS)
+        if not known and isinstance(function, FormulaFunction):
+            trials = draw(space, function, points, DRAWS_PER_PARAMETER, np.random.default_rng(0))
+        else:
+            trials = _grid(space, dict(zip(space.names, values, strict=True)) | known)
+        trials, sse = score(space, points, np.where(space.box.logged, np.copysign(trials, values), trials))
+        return np.asarray(trials[sse.argmin()])
+
+    def _known(self, data: Data) -> dict[str, Any]:
+        names, guess = self.space.names, self.start(data) if callable(self.start) else self.start
+        if guess is not None and not isinstance(guess, Mapping):
+            if len(guess) != len(names):
+                raise CurvewiseError(f"The start has {len(guess)} values, but the parameters are {', '.join(names)}.")
+            guess = dict(zip(names, guess, strict=True))
+        for name in {*(guess or ()), *self.initial} - {*names}:
+            raise unknown("parameter", name, names)
+        return dict(guess or {})
 
     def _missing(self, known: Mapping[str, Any]) -> list[int]:
         return [index for index in self.space.searched if self.space.names[index] not in known]
@@ -95,7 +109,7 @@ class Search:
             if found.ending != "unfinished":
                 return found
         best = trials[np.argsort(sse)[: STAGES[1][0]]]
-        return _best_of(problem, _distinct(*improve(space, points, best, STAGES[1][1])), self.tolerance)
+        return _best_of(problem, _distinct(*improve(space, points, best, STAGES[1][1]))[:3], self.tolerance)
 
 
 def _grid(space: Space, known: Mapping[str, Any]) -> Array:
@@ -112,11 +126,11 @@ def _grid(space: Space, known: Mapping[str, Any]) -> Array:
     return within_bounds(space, trials, np.random.default_rng(0)) if is_bounded.any() else space.admit(trials)
 
 
-def _distinct(trials: Array, sse: Array, most: int = 3) -> Array:
-    """The first few trials, which come best first, that are not at the same optimum."""
+def _distinct(trials: Array, sse: Array) -> Array:
+    """One trial from each optimum. They come best first."""
     is_new = np.diff(sse, prepend=-np.inf) > 1e-5 * sse
     is_new[0] = True
-    return trials[is_new][:most]
+    return trials[is_new]
 
 
 def _best_of(problem: Problem, starts: Array, tolerance: Tolerance) -> Optimum:
@@ -145,29 +159,29 @@ def _unaided(
         if len(elite):
             parents = elite[rng.integers(len(elite), size=count // 2)]
             kept = rng.random(parents.shape) < rng.uniform(0.3, 0.9, (len(parents), 1))
+            kept[np.arange(len(parents)), rng.choice(missing, len(parents))] = False
             trials[: len(parents)] = np.where(kept, parents, trials[: len(parents)])
-        trials, sse = _narrow(space, function, points, trials, rng)
-        finalists = [descend(problem, start, CLOSE, 100) for start in _distinct(trials, sse, 2)]
+        trials = _narrow(space, function, points, trials, rng)
+        finalists = [descend(problem, start, CLOSE, 100) for start in trials[:2]]
         leader = best_among([best, *finalists] if best else finalists)
         idle = idle + 1 if best and leader.sse >= best.sse * (1 - 1e-5) - problem.rounding**2 * 1e6 else 0
-        best, elite = leader, np.vstack([leader.values, leader.values, _distinct(trials, sse)])
+        best, elite = leader, np.vstack([leader.values, leader.values, trials[:4]])
         if idle >= patience:
             break
     assert best is not None
     return descend(problem, _plainest(problem, best), EXACT)
 
 
-def _narrow(
-    space: Space, function: FormulaFunction, points: Points, trials: Array, rng: np.random.Generator
-) -> tuple[Array, Array]:
+def _narrow(space: Space, function: FormulaFunction, points: Points, trials: Array, rng: np.random.Generator) -> Array:
     trials, sse = score(space, points, _resolvable(function, points, trials))
     order = np.argsort(sse)[: max(np.isfinite(sse).sum(), 1)]
-    good = STAGES[0][0] * 2 // 3
+    good = STAGES[0][0] // 2
     # A start that fits badly may still lie in the right valley, so some go on by lot.
     trials = trials[np.concatenate([order[:good], rng.permutation(order[good:])])]
     for kept, steps in STAGES:
         trials, sse = improve(space, points, trials[:kept], steps)
-    return trials, sse
+        trials = _distinct(trials, sse)
+    return trials
 
 
 def _resolvable(function: FormulaFunction, points: Points, trials: Array) -> Array:

@@ -22,6 +22,7 @@ REDUNDANT = 1e-11
 class Block:
     """Groups that are fitted together: all of them if they have anything in common, and otherwise one."""
 
+    search: Search
     problem: Problem
     """On the points that were searched, which stand for the rows in any profile."""
     values: Array
@@ -30,9 +31,21 @@ class Block:
     def by_group(self) -> Array:
         return self.values[self.problem.slots]
 
+    def fresh_start(self, slot: int, values: Array) -> Array:
+        """The values with one group's searched afresh around the one at `slot`, if that is the group's own."""
+        problem, values = self.problem, values.copy()
+        owners = np.argwhere(problem.slots == slot).tolist()
+        if len(owners) == 1:
+            group, index = owners[0]
+            rows = without_covariates(problem.data).by_group()[group]
+            values[problem.slots[group]] = self.search.fresh_start(rows, values[problem.slots[group]], index)
+        return values
+
     @cached_property
     def redundancies(self) -> list[list[int]]:
         """Sets of places in the vector whose values can change together and leave the curve as it is."""
+        if self.problem.box.logged.any():  # at a limit on its size a parameter only seems to repeat the others
+            return []
         slots = np.array(self.problem.linear + self.problem.searched)
         with np.errstate(all="ignore"):
             triangle = self.problem.linearise(self.values, pinned=False)[:-1, :-1]
@@ -68,7 +81,7 @@ def solve(search: Search, points: Data, data: Data, canonical: Canonical | None)
         problems, found, wholes = [joint], [_in_form(joint, best, canonical)], lambda: [data]
     if points is not data:
         found = [_polish(Problem(space, rows), each) for rows, each in zip(wholes(), found, strict=True)]
-    return [Block(problem, converged(each)) for problem, each in zip(problems, found, strict=True)]
+    return [Block(search, problem, converged(each)) for problem, each in zip(problems, found, strict=True)]
 
 
 def converged(found: Optimum) -> Array:
