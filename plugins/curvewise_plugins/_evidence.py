@@ -12,6 +12,8 @@ CLEAR = 0.05
 # A searched p runs too small under serial correlation, since the search soaks up the drift that the correlation is
 # estimated from, and for a yes/no y, since a few rows of one outcome can be fitted perfectly.
 STRICTLY_CLEAR = 0.01
+# With this standard error on a log scale, an interval spans a factor of over 100,000.
+UNDETERMINED = 3.0
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,18 @@ def evidence_for(
 def is_clear(fit: plugin.GroupFit, p_value: float, searched: bool) -> bool:
     runs_small = searched and (fit.whole.noise.kind == "serial" or fit.data.distribution == "binomial")
     return p_value < (STRICTLY_CLEAR if runs_small else CLEAR)
+
+
+def is_undetermined(fit: plugin.GroupFit, change: plugin.Estimate) -> bool:
+    """As when a stretch of rows holds a single outcome, and the curve runs off after it."""
+    return fit.data.distribution != "normal" and change.std_error > UNDETERMINED
+
+
+def say_change(fit: plugin.GroupFit, change: plugin.Estimate) -> str:
+    """A change on the model's scale, to follow "is associated with"."""
+    if is_undetermined(fit, change):
+        return f"a change in {fit.words.y} whose size the rows do not determine"
+    return fit.describe_change(change)
 
 
 def say_p(p_value: float, searched: bool) -> str:

@@ -59,12 +59,16 @@ def split(data: plugin.Data, bases: Sequence[plugin.Basis], curve: plugin.Curve 
     for rows, basis, (y, weights, _) in zip(groups, bases, parts, strict=True):
         own = basis.columns(rows.x)
         matrix = np.column_stack([own, rows.covariates, y]) * np.sqrt(weights)[:, None]
-        corners.append(np.linalg.qr(matrix, mode="r")[own.shape[1] :, own.shape[1] :])
+        corners.append(_triangle(matrix)[own.shape[1] :, own.shape[1] :])
     others = [np.vstack(corners[:group] + corners[group + 1 :]) for group in range(len(groups))]
     return [
-        Series(rows, *part, np.linalg.qr(other, mode="r")[:width] if len(other) else alone)
+        Series(rows, *part, _triangle(other)[:width] if len(other) else alone)
         for rows, part, other in zip(groups, parts, others, strict=True)
     ]
+
+
+def _triangle(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def _working(rows: plugin.Data, group: int, curve: plugin.Curve) -> tuple[Array, Array, float]:

@@ -220,6 +220,13 @@ def test_peaks_are_said_in_the_calendars_words(every, count, period, peak, words
     assert all(len(panel.draw().to_dict()["layer"]) == 2 for panel in panels)
 
 
+def test_days_that_tie_are_named_together_and_a_plateau_is_not_named():
+    dates = pd.date_range("2021-01-04", periods=140)
+    y = 10 - 5 * (dates.day_of_week >= 5) + np.random.default_rng(14).normal(0, 0.5, 140)
+    opening = fit(dates, y).interpret()[0]
+    assert "weekly cycle" in opening and "Saturdays" in opening and "Sundays" in opening and "peaks" not in opening
+
+
 def test_a_peak_in_a_part_of_the_cycle_without_rows_is_a_guess():
     rng = np.random.default_rng(13)
     x = rng.integers(0, 20, 100) + rng.uniform(0.25, 0.75, 100)

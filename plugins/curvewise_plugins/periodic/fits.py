@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import linalg
 
 from curvewise import plugin
 from curvewise.plugin import Array
@@ -13,7 +14,7 @@ from curvewise_plugins.periodic.periodogram import Periodogram, periodogram
 # A term is not chosen when the others can make all but this share of a wave: the rows cannot tell them apart.
 DISTINCT = 0.05
 # The share of a sum of squares that is lost to rounding in its cross-products.
-ROUNDING = 1e-12
+ROUNDING = 1e-10
 CELLS_AT_ONCE = 16_384
 
 
@@ -29,16 +30,14 @@ class Fits:
         own = plugin.columns(*series.rows.covariates.T, *powers.T, series.y - series.y[0]) * self.root[:, None]
         others = np.insert(series.elsewhere, [-1] * powers.shape[1], 0, axis=1)
         matrix = np.concatenate([own, others]) if len(others) else own
+        if len(matrix) < matrix.shape[1]:
+            raise plugin.NotApplicable("there are too few rows for a cycle and these other terms")
         # Columns at right angles, with the trend's last, let each degree be read from the same cross-products.
-        products = matrix.T @ matrix
-        sizes = np.sqrt(products.diagonal()) + 1e-150
-        lower = np.linalg.cholesky(products / np.outer(sizes, sizes) + ROUNDING * np.eye(len(sizes)))
-        rotation = np.linalg.inv(lower) / sizes
-        rotation[-1] /= rotation[-1, -1]
-        self.axes, self.explained = rotation @ matrix.T, lower[-1, :-1] * sizes[-1]
-        self.residuals = self.axes[-1]
-        self.left = float(self.residuals @ self.residuals)
-        self.floor = ROUNDING * (self.left + ROUNDING * sizes[-1] ** 2) * 100 + 1e-300
+        axes, triangle = linalg.qr(matrix, overwrite_a=True, mode="economic", check_finite=False)
+        axes[:, -1] *= triangle[-1, -1]
+        self.axes, self.residuals, self.explained = axes.T, axes[:, -1], triangle[:-1, -1]
+        self.left = float(triangle[-1, -1] ** 2)
+        self.floor = ROUNDING * (self.left + ROUNDING * float(self.explained @ self.explained)) + 1e-300
 
     def periodogram(self, slowest: float, fastest: float) -> Periodogram:
         weights = self.series.weights
@@ -62,7 +61,7 @@ class Fits:
         total, half = self.left + (unused * unused).sum(axis=1), float(self.series.weights.sum()) / 2
         # With y as a last column, Cholesky's last row holds what each column gains after those before it.
         matrix = np.empty((len(frequencies), len(self.trends), width + 1, width + 1))
-        matrix[..., :-1, :-1] = own[:, None] - removed @ removed.swapaxes(2, 3) + 1e-10 * half * np.eye(width)
+        matrix[..., :-1, :-1] = own[:, None] - removed @ removed.swapaxes(2, 3) + ROUNDING * half * np.eye(width)
         matrix[..., -1, :-1] = matrix[..., :-1, -1] = cross[:, None, :, -1] + unused @ cross[..., :-1].swapaxes(1, 2)
         matrix[..., -1, -1] = 2 * total + self.floor
         lower = np.linalg.cholesky(matrix)

@@ -81,7 +81,7 @@ def folded(reading: Reading) -> Any:
         for table in (dots, line):
             since_1970 = (fit.words.date(start).tz_localize(None) - pd.Timestamp(0)) / pd.Timedelta(days=1)
             table["place"] = (since_1970 + table.place) * 86_400_000
-        ticks = {"yearly": "month", "weekly": "day"}.get(named.adjective, 8)
+        ticks: Any = {"yearly": "month", "weekly": "day"}.get(named.adjective, 8)
         axis = alt.X("place:T", title=None).scale(type="utc").axis(format=named.time_format, tickCount=ticks)
     height = alt.Y("value:Q", title=f"{SCALES.get(rows.distribution, '')}{rows.y_name}, less its trend")
     points = alt.Chart(dots).mark_circle(color=ROWS, size=24, opacity=0.9 if len(dots) < 100 else 0.5)

@@ -56,25 +56,27 @@ class Reading:
         """The top (1) or bottom (−1) nearest the middle of the rows, where an uncertain period blurs it least."""
         turn, rates = peak(sign * self.waves)
         turns = turn + round((float(np.median(self.fit.data.x)) - self.start) / self.period - turn)
-        gradient = sign * self.period * rates @ np.array([self.terms[term].gradient for term in self.wave_terms])
+        gradient = sign * self.period * rates @ self.gradients(self.wave_terms)
         if self.searched:
-            gradient += turns * self.terms["period"].gradient
+            gradient += turns * self.gradients(["period"])[0]
         return self.estimate(self.start + turns * self.period, gradient)
 
     def swing(self, top: float, bottom: float) -> plugin.Estimate:
         """How much higher the cycle is at one x than at another, on the model's scale."""
         turns = (np.array([top, bottom]) - self.start) / self.period
         rises = np.array([-np.diff(height(amplitudes(unit), turns))[0] for unit in np.eye(len(self.wave_terms))])
-        terms = [self.terms[term] for term in self.wave_terms]
-        return self.estimate(rises @ [each.estimate for each in terms], rises @ [each.gradient for each in terms])
+        return self.estimate(float(-np.diff(height(self.waves, turns))[0]), rises @ self.gradients(self.wave_terms))
 
     def trend_change(self) -> plugin.Estimate:
         """From the first row's x to the last's, on the model's scale."""
         ends, degree = np.array(self.fit.x_range), self.survey.cycle.trend
         gradient = np.diff(self.fit.whole.gradient_at(self.fit.effects.rows(ends)), axis=0)[0]
         # The trend's columns are the ones that its reported coefficients are made from.
-        own = np.any([self.terms[term].gradient for term in list(self.terms)[: degree + 1]], axis=0)
+        own = self.gradients(list(self.terms)[: degree + 1]).any(axis=0)
         return self.estimate(float(np.diff(self.trend_at(ends))[0]), gradient * own)
+
+    def gradients(self, terms: list[str]) -> Array:
+        return np.array([self.terms[term].gradient for term in terms])
 
     def estimate(self, value: float, gradient: Array) -> plugin.Estimate:
         if self.fit.whole.is_black_box:

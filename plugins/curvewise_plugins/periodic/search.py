@@ -82,9 +82,10 @@ def search(series: Series, wanted: Wanted, known: Cycle) -> Cycle:
     if wanted.period:
         return _best_terms(fits, 1 / wanted.period, fewest, most)
     limits = frequency_limits(series.rows)
-    candidates = shortlist(fits, fits.periodogram(*limits), most)
-    if known.harmonics:
-        candidates = np.append(candidates, known.frequency)
+    candidates = np.array([known.frequency] if known.harmonics else [])
+    # With many rows, reweighting them cannot change which peak is highest by enough to be worth another look.
+    if not known.harmonics or len(series.x) <= FEW_POINTS:
+        candidates = np.append(shortlist(fits, fits.periodogram(*limits), most), candidates)
     # Even a fixed number of harmonics must earn their place at first, or half the frequency would do as well.
     cycle = polish(fits, candidates, limits, 1, most).cycle
     return cycle if cycle.harmonics >= fewest else polish(fits, np.array([cycle.frequency]), limits, most, most).cycle
@@ -93,7 +94,7 @@ def search(series: Series, wanted: Wanted, known: Cycle) -> Cycle:
 def _trends(series: Series, wanted: Wanted) -> Sequence[int]:
     if wanted.trend is not None:
         return [wanted.trend]
-    distinct = np.count_nonzero(series.x[1:] > series.x[:-1]) + 1
+    distinct = int(np.count_nonzero(series.x[1:] > series.x[:-1])) + 1
     spare = min(distinct, series.rows.n - 2) - 1 - 2 * (wanted.harmonics or 1) - (wanted.period is None)
     return range(min(max(spare, 0), MOST_TREND) + 1)
 

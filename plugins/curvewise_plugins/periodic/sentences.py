@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvewise import plugin
-from curvewise_plugins._evidence import evidence_for, is_clear, say_p
+from curvewise_plugins._evidence import evidence_for, is_clear, say_change, say_p
 from curvewise_plugins.periodic import calendar
 from curvewise_plugins.periodic.reading import Reading
 from curvewise_plugins.periodic.search import frequency_limits
@@ -17,6 +17,9 @@ FEW_CYCLES = 2.5
 VAGUE_PEAK = 0.5
 # Enough daily or monthly rows to hold every day of the week, or month of the year.
 NEARBY_ROWS = 36
+# When more times than this tie for the top or the bottom, it is a plateau and none is named.
+MOST_TIED = 3
+UNPLACED = "peaks at a point that the rows do not determine"
 
 
 def chance_of_noise(reading: Reading) -> float:
@@ -69,28 +72,43 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
 
 def _highs_and_lows(reading: Reading, named: calendar.Named | None, subject: str) -> Iterator[str]:
     fit, words = reading.fit, reading.fit.words
-    top, bottom = reading.extreme(1), reading.extreme(-1)
-    high, low = top.value, bottom.value
-    if top.high - top.low > VAGUE_PEAK * reading.period:
-        yield f"{subject} peaks at a point that the rows do not determine."
-        return
-    if named and named.is_coarse(fit):
-        # A row for a whole day or month says nothing about its parts, nor about days or months that never occur.
-        near = fit.distinct_x[np.argsort(np.abs(fit.distinct_x - high))[:NEARBY_ROWS]]
-        high, low = (float(near[(sign * reading.cycle_at(near)).argmax()]) for sign in (1, -1))
-        yield f"{subject} peaks {named.roughly(words.date(high))} and is lowest {named.roughly(words.date(low))}."
-    elif not _is_seen(reading, high) or not _is_seen(reading, low):
+    top = reading.extreme(1)
+    high, low = top.value, reading.extreme(-1).value
+    is_coarse = named is not None and named.is_coarse(fit)
+    if not is_coarse and not (_is_seen(reading, high) and _is_seen(reading, low)):
         yield f"{subject} is fitted as highest or lowest at a point where no rows fall, so its peak is a guess."
         return
-    elif named:
+    if not is_coarse and top.high - top.low > VAGUE_PEAK * reading.period:
+        yield f"{subject} {UNPLACED}."
+        return
+    if named:
+        (high, peaks), (low, lows) = (_times(reading, named, *pair) for pair in ((1, high), (-1, low)))
         reach = float(f"{top.high - top.value:.1g}")
-        margin = f" (give or take {words.x_by(reach)})" if reach > reading.period / 50 else ""
-        yield f"{subject} peaks {named.when(words.date(high))}{margin} and is lowest {named.when(words.date(low))}."
+        is_loose = reach > reading.period / 50 and len(peaks) == 1 and not is_coarse
+        margin = f" (give or take {words.x_by(reach)})" if is_loose else ""
+        clauses = [f"peaks {' or '.join(peaks)}{margin}"] if len(peaks) <= MOST_TIED else []
+        clauses += [f"is lowest {' or '.join(lows)}"] if len(lows) <= MOST_TIED else []
+        yield f"{subject} {', and '.join(clauses) or UNPLACED}."
     else:
         first, fall = words.x_at(fit.quantity("peak_at")), words.x_by((low - high) % reading.period)
         yield f"{subject} first peaks where {words.x} is {first}, and is lowest {fall} after each peak."
-    swing = fit.describe_change(reading.swing(high, low))
+    swing = say_change(fit, reading.swing(high, low))
     yield f"The top of the cycle, compared with its bottom, is associated with {swing}."
+
+
+def _times(reading: Reading, named: calendar.Named, sign: int, extreme: float) -> tuple[float, list[str]]:
+    """The x of the top (1) or bottom (−1), and its name followed by those of the times that are not clearly behind."""
+    fit, say = reading.fit, named.when
+    if named.is_coarse(fit):
+        # A row for a whole day or month says nothing about its parts, nor about days or months that never occur.
+        places, say = fit.distinct_x[np.argsort(np.abs(fit.distinct_x - extreme))[:NEARBY_ROWS]], named.roughly
+    else:
+        places = extreme + reading.period * np.linspace(0, 1, 200, endpoint=False)
+        heights = sign * reading.cycle_at(places)
+        places = places[(heights > np.roll(heights, 1)) & (heights >= np.roll(heights, -1))]
+    best, *rest = places[np.argsort(-sign * reading.cycle_at(places))].tolist()
+    tied = [place for place in rest if (gap := reading.swing(best, place)).low <= 0 <= gap.high]
+    return best, list(dict.fromkeys(say(fit.words.date(place)) for place in (best, *tied)))
 
 
 def _is_seen(reading: Reading, x: float) -> bool:
@@ -116,5 +134,5 @@ def _trend(reading: Reading) -> str:
     first, last = (words.x_at(end) for end in fit.x_range)
     return (
         f"There is {kind} trend: with the cycle taken out, going from {first} to {last} is associated with "
-        f"{fit.describe_change(change)}."
+        f"{say_change(fit, change)}."
     )

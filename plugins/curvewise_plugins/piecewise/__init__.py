@@ -76,23 +76,15 @@ def fit(data: plugin.Data, options: Options) -> plugin.Curve:
             for group, (rows, knots) in enumerate(zip(groups, pieces.knots, strict=True))
         ]
         curve = plugin.least_squares(data, bases)
-        curve = replace(curve, coefficients=tuple(_after_search(each, pieces, data) for each in curve.coefficients))
+        # The search puts each knot where the change looks largest, so t tests about the pieces would mislead.
+        shown = [
+            replace(each, testable=False) if each.group is not None and len(pieces.knots[each.group]) else each
+            for each in curve.coefficients
+        ]
+        curve = replace(curve, coefficients=tuple(shown))
     breaks = tuple(sorted({knot for knots in pieces.knots for knot in knots.tolist()}))
     shape: Literal["flat", "straight", "curved"] = "curved" if breaks else "straight" if form.flat == "none" else "flat"
     return replace(curve, breaks=breaks, shape=shape, details=pieces)
-
-
-def _after_search(coefficient: plugin.Coefficient, pieces: Pieces, data: plugin.Data) -> plugin.Coefficient:
-    """The search puts each knot where the change looks largest, so t tests about the pieces would mislead."""
-    group = coefficient.group
-    if group is None or not len(pieces.knots[group]):
-        return coefficient
-    if coefficient.profile and coefficient.gradient is not None:
-        # Beside a piece with a single x, a bend can slide at no cost, and has no standard error.
-        number = int(coefficient.term.removeprefix("knot_"))
-        if pieces.have_one_x(data.by_group()[group], group)[number - 1 : number + 1].any():
-            return replace(coefficient, gradient=None)
-    return replace(coefficient, testable=False)
 
 
 def _given(options: Options, form: Form, data: plugin.Data) -> Array:

@@ -33,6 +33,14 @@ class Form:
     def is_flat(self, piece: int, n_knots: int) -> bool:
         return self.flat == "all" or (self.flat, piece) in (("first", 0), ("last", n_knots))
 
+    def have_one_x(self, rows: plugin.Data, knots: Array) -> NDArray[np.bool_]:
+        """Which pieces are to have a slope, but hold a single x value."""
+        x = rows.sorted().x
+        edges = np.array([0, *x.searchsorted(knots), len(x)])
+        is_sloped = [not self.is_flat(piece, len(knots)) for piece in range(len(knots) + 1)]
+        single: NDArray[np.bool_] = (x[edges[:-1]] >= x[edges[1:] - 1]) & is_sloped
+        return single
+
     def basis(self, rows: plugin.Data, knots: Array, profiles: Sequence[plugin.Profile | None] = ()) -> plugin.Basis:
         """The first piece's line, then what changes at each knot. `profiles` come with knots that were searched."""
         count, centre = len(knots), sum(rows.x_range) / 2
@@ -63,8 +71,9 @@ class Form:
             def sensitivity(x: Array, solved: Array) -> Array:
                 return np.where(x >= knots[index], -to_terms[first_change + index] @ solved, 0.0)
 
-            # A jump moves only from one row to the next, so the curve has no derivative by its place.
-            moves = None if self.jumps else sensitivity
+            # A jump can slide between two rows, and so can a bend beside a single x, with no effect on the fit.
+            slides = self.jumps or self.have_one_x(rows, knots)[index : index + 2].any()
+            moves = None if slides else sensitivity
             place = float(knots[index])
             return plugin.Searched(f"knot_{index + 1}", place, sensitivity=moves, profile=profile, on_x=True)
 
@@ -89,11 +98,3 @@ class Pieces:
         """Every group's basis with its knots taken as known, and one group's changed to these `knots`."""
         each = [knots if at == group and knots is not None else own for at, own in enumerate(self.knots)]
         return [self.form.basis(rows, own) for rows, own in zip(data.by_group(), each, strict=True)]
-
-    def have_one_x(self, rows: plugin.Data, group: int) -> NDArray[np.bool_]:
-        """Which of a group's pieces are to have a slope, but hold a single x value."""
-        x, knots = rows.sorted().x, self.knots[group]
-        edges = np.array([0, *x.searchsorted(knots), len(x)])
-        is_sloped = [not self.form.is_flat(piece, len(knots)) for piece in range(len(knots) + 1)]
-        single: NDArray[np.bool_] = (x[edges[:-1]] >= x[edges[1:] - 1]) & is_sloped
-        return single

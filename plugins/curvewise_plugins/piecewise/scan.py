@@ -147,7 +147,8 @@ class Gaps:
 
 
 def _ratio(top: Array, bottom: Array, floor: Array, is_open: NDArray[np.bool_]) -> Array:
-    return np.divide(top, bottom, out=np.full(len(top), -np.inf), where=is_open & (bottom > floor))
+    ratios: Array = np.divide(top, bottom, out=np.full(len(top), -np.inf), where=is_open & (bottom > floor))
+    return ratios
 
 
 @dataclass(frozen=True, eq=False)

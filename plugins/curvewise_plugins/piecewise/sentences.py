@@ -7,7 +7,7 @@ from math import factorial
 import numpy as np
 
 from curvewise import plugin
-from curvewise_plugins._evidence import evidence_for, is_clear, say_p
+from curvewise_plugins._evidence import evidence_for, is_clear, is_undetermined, say_change, say_p
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
 from curvewise_plugins.piecewise.rivals import lack_of_fit
@@ -17,8 +17,6 @@ from curvewise_plugins.piecewise.starts import Bends
 
 # A piece with fewer rows than this may only be following an odd row.
 FEW_ROWS = 3
-# A change on a log scale with a standard error this large has run off after a stretch of one outcome.
-RUNAWAY = 100
 # Another curve fits "about as well" within this many noise variances, which a search for a jump gains from noise.
 ABOUT_AS_WELL = 7
 
@@ -105,27 +103,22 @@ def _knot(fit: plugin.GroupFit, index: int) -> Iterator[str]:
         if is_normal and jump.excludes_zero:
             verb, size = ("drops", jump * -1) if jump.value < 0 else ("jumps up", jump)
             yield f"{where}, {words.y} {verb} by {words.y_by(size)}."
-        elif _runs_off(fit, jump):
-            yield f"{where}, there is a step. Its size is not determined, as one side holds a single outcome."
         else:
-            yield f"{where}, the step is associated with {fit.describe_change(jump)}."
+            yield f"{where}, the step is associated with {say_change(fit, jump)}."
     if form.bends:
         change = fit.quantity(f"slope_change_{index + 1}") * words.step()
         scale = "log-odds" if fit.data.distribution == "binomial" else "log"
-        size = words.y_by(change) if is_normal else f"{words.amount(change)} on the {scale} scale"
-        size += f" for {words.each_step()}"
-        if _runs_off(fit, change * float(np.ptp(fit.x_range) / words.step())):
-            size = "an amount that the rows do not determine"
+        by = words.y_by(change) if is_normal else f"{words.amount(change)} on the {scale} scale"
+        by += f" for {words.each_step()}"
+        beside_one_x = pieces.searched and form.have_one_x(fit.data, knots)[index : index + 2].any()
+        if beside_one_x or is_undetermined(fit, change):
+            by = "an amount that the rows do not determine"
         opening = "There the" if form.jumps else f"{where}, the line bends: its"
-        yield f"{opening} slope changes by {size}."
+        yield f"{opening} slope changes by {by}."
     if pieces.searched and not fit.is_supported(knot):
         yield "That break falls in a wide gap between rows, so nothing shows where in the gap it is, or how sudden."
     elif pieces.searched and np.isinf(fit.quantity(f"knot_{index + 1}").high):
         yield "The rows do not determine where that break is."
-
-
-def _runs_off(fit: plugin.GroupFit, change: plugin.Estimate) -> bool:
-    return fit.data.distribution != "normal" and change.std_error > RUNAWAY
 
 
 def _place(fit: plugin.GroupFit, index: int) -> str:
@@ -150,28 +143,26 @@ def _pieces(fit: plugin.GroupFit) -> Iterator[str]:
     if pieces.form.jumps:  # name the rows on each side, not the point between them
         at = distinct.searchsorted(knots)
         firsts[1:], lasts[:-1] = distinct[at], distinct[at - 1]
-    has_one_x = pieces.have_one_x(fit.data, fit.group)
+    has_one_x = pieces.form.have_one_x(fit.data, knots)
     for index, (first, last, size) in enumerate(zip(firsts.tolist(), lasts.tolist(), _sizes(fit), strict=True)):
         stretch = f"From {words.x_at(first)} to {words.x_at(last)}"
         if pieces.form.is_flat(index, len(knots)):
             yield f"{stretch}, {words.y} is fitted as level, at {words.y_at(fit.predict([(first + last) / 2])[0])}."
         elif pieces.searched and (size < FEW_ROWS or has_one_x[index]):
             yield f"{stretch}, there are too few values of {words.x} to give a slope."
-        elif _runs_off(fit, fit.quantity(f"slope_{index + 1}") * (last - first)):
-            yield f"{stretch}, the rows do not determine the slope."
         else:
             slope = fit.quantity(f"slope_{index + 1}") * words.step()
-            yield f"{stretch}, {words.each_step()} is associated with {fit.describe_change(slope)}."
+            yield f"{stretch}, {words.each_step()} is associated with {say_change(fit, slope)}."
         if size < FEW_ROWS and pieces.searched:
             yield "That piece may only be following an odd row or two. Raise min_rows to prevent this."
 
 
 def _polynomial(fit: plugin.GroupFit) -> plugin.Basis:
-    """One with as many parameters as the pieces."""
+    """Chebyshev polynomials, with as many parameters as the pieces."""
     pieces: Pieces = fit.curve.details
     count, (low, high) = len(pieces.knots[fit.group]), fit.x_range
-    degree = pieces.form.size(count) + count - 1
-    return plugin.Basis(lambda x: np.polynomial.legendre.legvander((2 * x - low - high) / (high - low), degree))
+    orders = np.arange(pieces.form.size(count) + count)
+    return plugin.Basis(lambda x: np.cos(np.outer(np.arccos(np.clip(2 * (x - low) / (high - low) - 1, -1, 1)), orders)))
 
 
 def _joined(fit: plugin.GroupFit) -> plugin.Basis | None:

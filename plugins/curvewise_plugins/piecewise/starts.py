@@ -22,7 +22,7 @@ def _grid(gaps: Gaps, most: int) -> Picks:
     every = np.flatnonzero(gaps.open_to(np.empty(0)))
     if len(every) <= most:
         return every
-    by_x = gaps.high[every].searchsorted(np.linspace(*gaps.high[every[[0, -1]]], most // 3))
+    by_x = gaps.high[every].searchsorted(np.linspace(gaps.high[every[0]], gaps.high[every[-1]], most // 3))
     return every[np.union1d(np.linspace(0, len(every) - 1, most - most // 3).astype(int), by_x)]
 
 
