@@ -40,7 +40,7 @@ def make_folds(sample: Sample, count: int, rng: np.random.Generator) -> Folds:
 
 
 def _wanders(sample: Sample) -> bool:
-    """Evenly spaced x may be a designed experiment, so it is a time series only if neighbours are alike about a trend."""
+    """Evenly spaced x may be an experiment's, so it is a time series only if neighbours are alike about a trend."""
     timeline = timeline_of(sample)
     try:
         return timeline is not None and is_serial(timeline, polynomial_trend(sample.data, TREND_DEGREE).residuals)

@@ -115,7 +115,6 @@ def _by_cluster(influence: Influence, cluster: Codes, dispersion: float) -> tupl
         for row in np.flatnonzero(total**2 < PLENTY_OF_DF * squares):
             links = adjusted @ loadings[row]
             squares[row] += np.sum((links.T @ links) ** 2) - np.sum(np.sum(links**2, axis=1) ** 2)
-        df = np.minimum(total**2 / squares, n_clusters - 1)
-        return df
+        return np.asarray(np.minimum(total**2 / squares, n_clusters - 1))
 
     return meat, df_of

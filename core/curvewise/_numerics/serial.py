@@ -95,7 +95,7 @@ class Timeline:
 
     @cached_property
     def grid(self) -> Array:
-        """White noise, then every pair with positive correlation, up to what a series this long cannot tell from drift."""
+        """White noise, then every pair with positive correlation, up to a memory as long as the series."""
         gaps = np.geomspace(1, 1 / np.diff(self.ends).max(), GRID)
         return np.array([(1, 1), *((slow, fast) for slow in gaps[1:] for fast in (1.6, 1.3, *gaps) if fast > slow)])
 

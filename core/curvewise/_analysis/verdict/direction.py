@@ -1,5 +1,6 @@
 """Which way a curve goes, counting only the moves that the data support."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,7 +17,7 @@ SMALL_TURN, LARGE_TURN = 0.1, 0.6
 # The two ends of a move were picked for being far apart, so it must be clear at a stricter level than usual.
 CLEAR = 0.99
 # With this few values of x, the curve between them is the model's guess.
-FEW_VALUES = 8
+FEW_VALUES = 20
 LEAST_CYCLES = 1.9
 
 
@@ -27,11 +28,12 @@ class Course:
     """Follows y's name: "rises and then falls". Empty when there is nothing that the groups have in common."""
 
 
-def course_of(fit: Fitted) -> Course:
+def course_of(fit: Fitted, rivals: Sequence[Fitted] = ()) -> Course:
+    """`rivals` are the curves that fit about as well. A modest turn counts only if they all have it."""
     if fit.curve.shape == "flat":
         return Course()
     effects = [Effects(fit, group, level=CLEAR) for group in range(len(fit.sample.groups))]
-    courses = [_course(each) for each in effects]
+    courses = [_course(each, rivals) for each in effects]
     if len({course for course, _ in courses}) > 1:
         courses = [
             (course, move) for (course, move), each in zip(courses, effects, strict=True) if _is_clear(each, move)
@@ -45,7 +47,7 @@ def course_of(fit: Fitted) -> Course:
     return Course("turns" if "turns" in directions else "none")
 
 
-def supported_grid(effects: Effects) -> Array:
+def _supported_grid(effects: Effects) -> Array:
     """x values across a group's range, but none inside a wide gap or between a few doses."""
     sample = effects.fitted.sample
     if len(distinct := sample.distinct_x[effects.group]) <= FEW_VALUES:
@@ -54,9 +56,9 @@ def supported_grid(effects: Effects) -> Array:
     return grid[~sample.is_extrapolated(grid, effects.group)]
 
 
-def _course(effects: Effects) -> tuple[Course, Array]:
+def _course(effects: Effects, rivals: Sequence[Fitted]) -> tuple[Course, Array]:
     """One group's course, and the two ends of its largest move."""
-    x, period = supported_grid(effects), effects.fitted.curve.period
+    x, period = _supported_grid(effects), effects.fitted.curve.period
     y = effects.mean(x)
     (rise, up), (fall, down) = _largest_rise(y), _largest_rise(-y)
     main, other = (x[up], x[down]) if rise >= fall else (x[down], x[up])
@@ -68,10 +70,15 @@ def _course(effects: Effects) -> tuple[Course, Array]:
         return Course("cycles", f"moves in a cycle of about {effects.fitted.sample.words.x_by(period)}{on}"), main
     if not max(rise, fall) > 0:
         return Course(), main
-    share = min(rise, fall) / max(rise, fall)
-    if share < SMALL_TURN or (share < LARGE_TURN and not _is_clear(effects, other)):
+    shared = (_turn_share(Effects(each, effects.group).mean(x)) >= SMALL_TURN for each in (effects.fitted, *rivals))
+    if _turn_share(y) < LARGE_TURN and not (all(shared) and _is_clear(effects, other)):
         return Course("rises", "rises") if rise > fall else Course("falls", "falls"), main
     return Course("turns", _turns(y, min(rise, fall) / 2, rises_first=up[0] < down[0])), main
+
+
+def _turn_share(y: Array) -> float:
+    smaller, larger = sorted([_largest_rise(y)[0], _largest_rise(-y)[0]])
+    return smaller / larger if larger > 0 else 0.0
 
 
 def _largest_rise(y: Array) -> tuple[float, list[int]]:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from curvewise._analysis.fit import Fit
+from curvewise._analysis.parameters import Parameters
 from curvewise._analysis.structure import unit_behind
 from curvewise._analysis.trial import Trial
 from curvewise._analysis.verdict.clusters import unit_noise
@@ -14,7 +15,7 @@ from curvewise._analysis.verdict.contenders import Field, gather
 from curvewise._analysis.verdict.direction import Course, course_of
 from curvewise._analysis.verdict.scoring import Board, score
 from curvewise._analysis.verdict.wild_row import without_wild_row
-from curvewise._contract.errors import NotApplicable
+from curvewise._contract.errors import CurvewiseError, NotApplicable
 from curvewise._data.sample import Sample
 
 Shape = Literal["flat", "straight", "curved", "unclear"]
@@ -30,6 +31,8 @@ FEW_VALUES = 3
 BETTER_SHARE, BETTER_ERRORS = 0.05, 2.5
 # Chance alone seldom puts the two outcomes on either side of one x when each has this many rows.
 LEAST_SEPARATED = 4
+# A formula with up to this many coefficients can be read as it stands.
+SHORT = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +66,20 @@ class Finding:
 
     @property
     def best_formula(self) -> str | None:
-        if self.recommended is None or self.fit(self.recommended).curve.formula:
+        if self.recommended is None or _is_formula(self.fit(self.recommended)):
             return None
-        curves = {label: self.fit(label).curve for label in self.scores}
-        return next((label for label, curve in curves.items() if curve.formula and curve.recommendable), None)
+        return next((label for label in self.scores if _is_formula(self.fit(label))), None)
+
+
+def _is_formula(fit: Fit) -> bool:
+    """A long formula with no named quantity, such as a spline's, is a smoother in all but name."""
+    curve, sample = fit.curve, fit.sample
+    if curve.formula is None or curve.smoother or not curve.recommendable:
+        return False
+    try:
+        return (curve.edf or 0) - len(sample.terms) <= SHORT * len(sample.groups) or bool(Parameters(fit).quantities(0))
+    except CurvewiseError:
+        return False
 
 
 def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
@@ -100,7 +113,8 @@ def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
         by_unit.winner.rank > 0 and doubt != "wild row" and not (needs_lead and board.lead_over_flat < STRONG)
     )
     shown = winner.fit if winner.label is None else finding.fit(winner.label)
-    course = course_of(shown) if has_direction else Course()
+    rivals = [each.fit for each, value in board.scores.items() if each.rank == 2 and value <= board.best(2) + STRONG]
+    course = course_of(shown, rivals) if has_direction else Course()
     if doubt in ("drift", "few rows", "unit") and course.direction in ("turns", "cycles"):
         # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
         course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()
@@ -133,7 +147,7 @@ def _ranked(finding: Finding, board: Board) -> Finding:
 
 def _unused_unit(contest: Field, board: Board) -> tuple[str | None, Board]:
     """An unused column that looks like a repeated unit, and the scores if it were the cluster."""
-    if board.is_exact or board.is_serial:
+    if board.is_exact or board.serial:
         return None, board
     # A curve may owe its lead to following the units, and its residuals would then hide them.
     for contender in dict.fromkeys([board.winner, contest.line]):

@@ -112,8 +112,8 @@ def _final_test(finding: Finding, label: str, rows: int) -> str:
 
 def _method(finding: Finding) -> Iterator[str]:
     sample, board = finding.sample, finding.board
-    if board and board.is_serial:
-        yield "Neighbouring rows are alike, so each model had to beat a straight line with slowly wandering noise."
+    if board and board.winner in board.serial:
+        yield "Neighbouring rows are alike, so each model was scored with an allowance for noise that wanders."
     elif board and sample.spec.cluster is not None and sample.cluster is not None:
         units = f"{sample.cluster.max() + 1:,} values of {sample.name(sample.spec.cluster)}"
         yield f"The evidence was weighed by the {units}, not by the {count(sample.data.n, 'row')}."

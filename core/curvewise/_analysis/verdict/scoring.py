@@ -31,7 +31,8 @@ class Board:
     n: float
     """The number of independent rows behind the scores."""
     is_exact: bool = False
-    is_serial: bool = False
+    serial: frozenset[Contender] = frozenset()
+    """The contenders whose residuals were scored as serially correlated."""
     drifts: bool = False
 
     @property
@@ -132,4 +133,5 @@ def _serial(field: Field, timeline: Timeline, powers: Mapping[Contender, tuple[A
         for (each, noise), within in zip(noises.items(), inside, strict=True)
     }
     drifts = effective_length(timeline, noises[field.flat]) < LEAST_EFFECTIVE_ROWS
-    return Board(scores, n, is_serial=True, drifts=drifts)
+    serial = frozenset({field.line, *(each for each, noise in noises.items() if not noise.is_white)})
+    return Board(scores, n, serial=serial, drifts=drifts)

@@ -1,8 +1,7 @@
 """The verdict in words: a headline, and a reason of two sentences at most."""
 
-from curvewise._analysis.fit import Fit
 from curvewise._analysis.verdict.finding import STRONG, Finding
-from curvewise._contract.errors import CurvewiseError
+from curvewise._analysis.verdict.reading import reading
 from curvewise._data.words import count
 
 NUMBERS = {2: "two", 3: "three"}
@@ -16,8 +15,7 @@ def headline(finding: Finding) -> str:
     elif shape == "straight":
         said = f"{_movement(finding)}, with no clear evidence of a curve"
     elif shape == "curved":
-        is_one_way = finding.course.direction in ("rises", "falls", "none")
-        said = _movement(finding) + (", but not in a straight line" if is_one_way else "")
+        said = _bending(finding)
     elif finding.course.direction == "none":
         said = f"The data do not settle how {words.y} changes with {words.x}"
     else:
@@ -39,36 +37,9 @@ def reason(finding: Finding) -> str:
         return (
             f"{claim}. “{label}” is the best of the models compared, but {missing}, which was not among them, {does}."
         )
-    first = f"{claim}; “{label}” describes it best{_rival(finding)}."
     if board.winner.rank == 0:
         return f"{claim}: no model does enough better than “{label}” to earn its extra terms{_rival(finding)}."
-    if (formula := finding.best_formula) and finding.fit(label).curve.smoother:
-        said = reading(finding.fit(formula))
-        return f"{first} By the best formula, “{formula}”, {_continued(said, finding)}" if said else first
-    return f"{first} {reading(finding.fit(label))}".strip()
-
-
-def reading(fit: Fit) -> str:
-    """The first thing that the family says about the fit, for the first group."""
-    try:
-        said = str(next(iter(fit.groups[0].call("interpret")), ""))
-    except CurvewiseError:
-        return ""
-    if not said or len(fit.groups) == 1:
-        return said
-    sample = fit.sample
-    return f"Where {sample.name(str(sample.spec.group))} is {sample.groups[0]}, {_lowered(said, fit)}"
-
-
-def _continued(sentence: str, finding: Finding) -> str:
-    return _lowered(sentence, finding.fit(finding.recommended or ""))
-
-
-def _lowered(sentence: str, fit: Fit) -> str:
-    """The sentence as the rest of another. A user's name and an abbreviation keep their capitals."""
-    words, opening = fit.sample.words, sentence.split()[0]
-    keeps = sentence.startswith((f"{words.x} ", f"{words.y} ")) or opening[1:] != opening[1:].lower()
-    return sentence if keeps else sentence[0].lower() + sentence[1:]
+    return f"{claim}; “{label}” balances fit and simplicity best{_rival(finding)}. {reading(finding, label)}".strip()
 
 
 def _is_outdone(finding: Finding) -> bool:
@@ -88,7 +59,7 @@ def _movement(finding: Finding) -> str:
     words = sample.words
     # A name with capitals of its own, such as pH, is left as typed, and so is a column's raw name.
     y = words.start(words.y) if words.y.split()[0].isalpha() and words.y.split()[0].islower() else words.y
-    along = "over time" if words.origin is not None else f"with {words.x}"
+    along = "over time" if words.is_time else f"with {words.x}"
     if course.phrase:
         return f"{y} {course.phrase}" + ("" if course.direction == "cycles" else f" {along}")
     if len(sample.groups) == 1:
@@ -110,8 +81,12 @@ def _claim(finding: Finding) -> str:
         exactly = board.is_exact and not apart
         how = "exactly along a straight line" if exactly else f"with no clear evidence of a curve{scale}{apart}"
         return f"{_movement(finding)}, {how}"
-    is_one_way = finding.course.direction in ("rises", "falls", "none")
-    return _movement(finding) + (f", but not in a straight line{scale}" if is_one_way else "")
+    return _bending(finding, scale)
+
+
+def _bending(finding: Finding, scale: str = "") -> str:
+    is_plain = finding.course.direction in ("turns", "cycles") and finding.course.phrase
+    return _movement(finding) + ("" if is_plain else f", but not in a straight line{scale}")
 
 
 def _rival(finding: Finding) -> str:
@@ -119,27 +94,23 @@ def _rival(finding: Finding) -> str:
     board = finding.board
     assert board is not None
     rank, limit = board.winner.rank, board.scores[board.winner] + STRONG
-    if rank == 0:
-        return ", though a straight line is still on the shortlist" if board.best(1) <= limit else ""
-    if rank == 2 and board.best(1) <= limit:
+    if rank != 1 and board.best(1) <= limit:
         return ", though a straight line is still on the shortlist"
-    return ", though no change at all cannot be ruled out" if board.best(0) <= limit else ""
+    return ", though no change at all cannot be ruled out" if rank and board.best(0) <= limit else ""
 
 
 def row_name(finding: Finding) -> str:
     sample, row = finding.sample, finding.wild_row
     assert row is not None
-    label, place = sample.labels(slice(row, row + 1))[0], sample.words.x_at(float(sample.data.x[row]))
-    return f"one row ({'row ' * (sample.spec.label is None)}{label}, where {sample.words.x} is {place})"
+    label, place = sample.labels(slice(row, row + 1))[0], sample.words.where(float(sample.data.x[row]))
+    return f"one row ({'row ' * (sample.spec.label is None)}{label}, {place})"
 
 
 def _doubted(finding: Finding) -> str:
     sample, board = finding.sample, finding.board
     words, moves = sample.words, finding.course.direction != "none"
     movement, label = _movement(finding), finding.recommended
-    is_close = board is not None and board.best(1) <= board.scores[board.winner] + STRONG
-    rival = ", and a straight line is still on the shortlist" if is_close and board and board.winner.rank != 1 else ""
-    leader = f" “{label}” scores best{rival}." if label else ""
+    leader = f" “{label}” scores best{_rival(finding)}." if label else ""
     match finding.doubt:
         case "no line":
             return (
