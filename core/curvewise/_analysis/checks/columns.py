@@ -37,8 +37,7 @@ def covariates(residuals: Residuals) -> Finding:
         found.append((probe.test(probe.new(residuals.weighted(own * residuals.x_ranks[:, None]))), column, False))
         if any(term.column == column and term.level is None for term in sample.terms):
             found.append((probe.bends(probe.new(residuals.weighted(wiggles(ranks(own[:, 0]), 4)))), column, True))
-    raised = [(replace(pattern, p_value=pattern.p_value * len(found)), *rest) for pattern, *rest in found]
-    clear = [each for each, (pattern, *_) in zip(found, raised, strict=True) if residuals.matters(pattern)]
+    clear = [each for each in found if residuals.matters(replace(each[0], p_value=each[0].p_value * len(found)))]
     if not clear:
         return passed(f"There is no clear evidence that a covariate's effect bends or changes along {sample.words.x}.")
     pattern, column, is_bend = max(clear, key=lambda each: each[0].share)
@@ -144,7 +143,7 @@ def unused_column(residuals: Residuals) -> Finding:
     best_curve = min(_bic(pooled.sse - gain, pooled.df - width, data.n) for width, gain in enumerate(gains))
     level = straight_columns(residuals, with_x=False)
     trend = _trend(residuals, y, level, x)
-    found = []
+    found, is_bent = [], residuals.matters(bend)
     for each in unused:
         added = np.hstack([each.columns, each.columns * x[:, None]]) if each.is_category else each.columns
         within = residuals.probe_of(y, np.hstack([straight, added]))
@@ -152,13 +151,12 @@ def unused_column(residuals: Residuals) -> Finding:
         if within.df < data.n / 2 or score > best_curve - 2:
             continue
         holding = f"Within each value of {name}" if each.is_category else f"With {name} held fixed"
-        is_bent = residuals.matters(bend)
-        if is_bent and within.bends(within.new(shapes)).share * within.sse < SURVIVING * bend.share * pooled.sse:
-            cause = "pooling them" if each.is_category else f"{name}, unless that is only another measure of y"
-            found.append((score, each, f"{holding}, little or none of the bend remains. It may come from {cause}."))
-        elif trend and _trend(residuals, y, np.hstack([level, each.columns]), x) == -trend:
+        if trend and _trend(residuals, y, np.hstack([level, each.columns]), x) == -trend:
             overall, inside = ("rises", "falls") if trend > 0 else ("falls", "rises")
             found.append((score, each, f"{holding}, {words.y} {inside} with {words.x}, though overall it {overall}."))
+        elif is_bent and within.bends(within.new(shapes)).share * within.sse < SURVIVING * bend.share * pooled.sse:
+            cause = "pooling them" if each.is_category else f"{name}, unless that is only another measure of y"
+            found.append((score, each, f"{holding}, little or none of the bend remains. It may come from {cause}."))
     if not found:
         return passed(f"No unused column explains a bend or reverses the trend ({count(len(unused), 'column')} tried).")
     _, best, finding = min(found, key=lambda each: each[0])

@@ -73,7 +73,9 @@ def row_order(residuals: Residuals) -> Finding:
         return skipped("There are too few rows or clusters to tell.")
     noise = residuals.noise[order]
     rho, p_value = neighbours(noise, paired)
-    drift = residuals.probe.test(residuals.probe.new(residuals.weighted(ranks(1.0 * np.argsort(order))[:, None])))
+    drift = residuals.probe.test(
+        residuals.probe.new(residuals.weighted(ranks(np.argsort(order).astype(float))[:, None]))
+    )
     if rho > LEAST_CORRELATION and p_value < ALPHA / 2:
         finding = f"Rows that are next to each other in the table miss the curve alike (correlation {rho:.2f})."
     elif drift.p_value < ALPHA / 2 and drift.share > LEAST_CORRELATION**2:

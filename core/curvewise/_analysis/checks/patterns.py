@@ -138,7 +138,7 @@ def wiggles(places: Array, degree: int = HIGHEST_DEGREE) -> Array:
 
 
 def indicators(codes: Codes) -> Array:
-    return (codes[:, None] == np.unique(codes)).astype(float)
+    return np.asarray(codes[:, None] == np.unique(codes), dtype=float)
 
 
 def neighbours(values: Array, paired: Array | float = 1.0) -> tuple[float, float]:

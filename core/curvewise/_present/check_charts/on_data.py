@@ -94,8 +94,8 @@ def with_and_without(sheet: Sheet, check: Check) -> list[Canvas]:
         name_rows(canvas, Dots.of(fit), flagged["position"].tolist()[:MOST_NAMED])
     if not fit.is_black_box:
         misses, leverage = row_measures(fit)
-        x, y = Axis.around("leverage", np.r_[0, leverage]), Axis.around("miss, in standard deviations", misses)
-        canvas, rows = sheet.canvas(x, y, not panels), np.arange(fit.data.n)
+        across, up = Axis.around("leverage", np.r_[0, leverage]), Axis.around("miss, in standard deviations", misses)
+        canvas, rows = sheet.canvas(across, up, not panels), np.arange(fit.data.n)
         canvas.colours = panels[0].colours if panels else canvas.colours
         sheet.level(canvas, 0.0)
         sheet.points(canvas, leverage, misses, rows)

@@ -11,7 +11,7 @@ from curvewise._analysis.checks.order import in_time
 from curvewise._analysis.checks.scatter import evened
 from curvewise._contract.data import Array, Codes
 from curvewise._data.columns import as_days, categories, is_date, is_numeric
-from curvewise._present.charts import Axes
+from curvewise._present.charts import Axes, Spec
 from curvewise._present.charts.axes import Axis, literal, place_x, titled
 from curvewise._present.charts.canvas import Canvas
 from curvewise._present.check_charts.panels import Sheet
@@ -72,7 +72,7 @@ def replicates(sheet: Sheet, check: Check) -> list[Canvas]:
     cells = pd.Series(residuals.values).groupby([residuals.data.group, x]).agg(["mean", "size"])
     cells = cells[cells["size"] > 1].nlargest(300, "size")
     means = {"x": cells.index.get_level_values(1).to_numpy(), "y": cells["mean"].to_numpy()}
-    style = {"shape": "diamond", "size": 90 * sheet.theme.zoom**1.5, "color": sheet.theme.ink, "opacity": 0.9}
+    style: Spec = {"shape": "diamond", "size": 90 * sheet.theme.zoom**1.5, "color": sheet.theme.ink, "opacity": 0.9}
     canvas.add("means", "point", means, filled=True, **style)
     canvas.note("Each diamond is the average residual of replicates. Under the right curve they all lie near 0.")
     return [canvas]
@@ -98,7 +98,7 @@ def _by_category(sheet: Sheet, title: str, codes: Codes, names: list[str], alone
             "y": canvas.axes.y.low,
             "text": np.array([literal(name) for name in names], dtype=object),
         }
-        style = {"angle": 270, "align": "right", "dx": -5} if is_crowded else {"baseline": "top", "dy": 6}
+        style: Spec = {"angle": 270, "align": "right", "dx": -5} if is_crowded else {"baseline": "top", "dy": 6}
         canvas.add(
             "names",
             "text",
@@ -179,7 +179,7 @@ def by_unit(sheet: Sheet, check: Check) -> list[Canvas]:
 
 
 def against_row_order(sheet: Sheet, check: Check) -> list[Canvas]:
-    places = sheet.fit.sample.positions[sheet.residuals.rows] + 1.0
+    places = sheet.fit.sample.positions[sheet.residuals.rows].astype(float) + 1
     return [_along(sheet, Axis.around("place in the table", places, is_whole=True), places, True)]
 
 

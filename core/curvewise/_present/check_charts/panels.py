@@ -50,7 +50,7 @@ class Sheet:
         columns |= {} if series is None else {"series": series[drawn]}
         size, opacity = (float(np.interp(np.log10(len(drawn)), [1.5, 3.2], ends)) for ends in ([42, 12], [0.75, 0.4]))
         tips = {"label": "row", "x": canvas.axes.x.title, "y": canvas.axes.y.title}
-        style = {"size": size * self.theme.zoom**1.5, "opacity": opacity, "color": self.theme.point}
+        style: Spec = {"size": size * self.theme.zoom**1.5, "opacity": opacity, "color": self.theme.point}
         canvas.add("points", "point", columns, tips, filled=True, **style)
 
     def level(self, canvas: Canvas, y: Any, dashed: bool = False) -> None:
@@ -73,7 +73,8 @@ class Sheet:
     def spec(self, panels: list[Canvas], description: str) -> Spec:
         if len(panels) == 1:
             return panels[0].spec(description)
-        views, datasets, size = [], {}, self.theme.font_size
+        datasets: Spec = {}
+        views, size = [], self.theme.font_size
         for place, panel in enumerate(panels):
             datasets |= {f"{name}_{place}": rows for name, rows in panel.datasets.items()}
             layers = [layer | {"data": {"name": f"{layer['data']['name']}_{place}"}} for layer in panel.layers]
