@@ -50,7 +50,7 @@ def _by_model(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _summary(report: Report, failures: list[str]) -> pd.DataFrame:
-    verdict, said, words = report.comparison.verdict, report.explanation, report.comparison.sample.words
+    verdict, said, words = report.verdict, report.explanation, report.comparison.sample.words
     topics = {
         "Question": [report.heading],
         "Verdict": [verdict.headline, verdict.reason, *verdict.notes, *report.departure, *report.comparison.notes],

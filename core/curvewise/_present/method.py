@@ -20,7 +20,7 @@ from curvewise._present.sentences import describe_rows
 HELD_OUT = {
     "rows": "rows spread evenly along {x}",
     "clusters": "all the rows of some values of {cluster}",
-    "blocks": "one unbroken stretch of {x}",
+    "blocks": "one unbroken stretch of the series",
 }
 LINKS = {"binomial": "the log of the odds", "poisson": "the log of its mean", "gamma": "the log of its mean"}
 
@@ -49,8 +49,12 @@ def source(sample: Sample) -> list[str]:
 
 
 def extent(sample: Sample) -> str:
+    return f"They {_span(sample)}."
+
+
+def _span(sample: Sample) -> str:
     words, (low, high) = sample.words, sample.data.x_range
-    return f"They cover {words.x} from {words.x_at(low)} to {words.x_at(high)}."
+    return f"{'run' if words.is_time else f'cover {words.x}'} from {words.x_at(low)} to {words.x_at(high)}"
 
 
 def _filters(sample: Sample) -> list[str]:
@@ -117,10 +121,9 @@ def _validation(comparison: Comparison, fit: Fit) -> list[str]:
 
 def limits(fit: Fit) -> list[str]:
     words, (low, high) = fit.sample.words, fit.data.x_range
-    span = f"{words.x} from {words.x_at(low)} to {words.x_at(high)}"
     own = " (less for some groups)" * any(view.x_range != (low, high) for view in fit.groups)
     cause = "what causes the change" if words.is_time else f"that {words.x} causes the change"
     return [
-        f"The data cover {span}{own}. Beyond that, the curve is extrapolation and cannot be relied on.",
+        f"The data {_span(fit.sample)}{own}. Beyond that, the curve is extrapolation and cannot be relied on.",
         f"Association is not cause: by itself, this does not show {cause}.",
     ]

@@ -1,5 +1,6 @@
 """One value that the dashboard, the command line and every export draw from. Each part is made when first used."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
@@ -11,10 +12,11 @@ from curvewise._analysis.checks import Check, influential_rows, run_checks
 from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.fit import Fit
 from curvewise._analysis.model import Model, as_model
+from curvewise._analysis.verdict import Verdict
 from curvewise._contract.errors import CurvewiseError, unknown
 from curvewise._data.words import count
 from curvewise._present import charts, method, tables
-from curvewise._present.sentences import Explanation, explain
+from curvewise._present.sentences import MOST_GROUPS_IN_BRIEF, Explanation, explain
 from curvewise._present.theme import LIGHT, Theme
 
 MOST_SHOWN = 12
@@ -113,9 +115,37 @@ class Report:
         return (self.title or "").strip() or f"How does {words.y} change {along}?"
 
     @property
+    def findings(self) -> list[str]:
+        """The presenter's takeaway, or the chosen model's main finding: for each of two groups, or between more."""
+        main, groups = self.explanation.main, len(self.fit.groups)
+        if self.takeaway and self.takeaway.strip():
+            return [self.takeaway.strip()]
+        if groups == 1:
+            return [each for each in main if "95% interval" in each][:1] or main[:1]
+        return main[:2] if groups == 2 else main[min(groups, MOST_GROUPS_IN_BRIEF) :]
+
+    @property
     def message(self) -> str:
-        """The presenter's takeaway, or the first thing that the chosen model says."""
-        return (self.takeaway or "").strip() or next(iter(self.explanation.main), self.comparison.verdict.headline)
+        return " ".join(self.findings)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """The comparison's, without the name of a wild row if the report may hold no rows."""
+        verdict = self.comparison.verdict
+        if self.rows:
+            return verdict
+        named = re.compile(rf"one row \(.*?, where {re.escape(self.comparison.sample.words.x)} is [^)]*\)", re.DOTALL)
+        reason, *notes = (named.sub("one row", each) for each in (verdict.reason, *verdict.notes))
+        return replace(verdict, reason=reason, notes=tuple(notes))
+
+    @property
+    def grounds(self) -> str:
+        """The verdict's reason, without what the headline and the chosen model's own sentences already say."""
+        verdict = self.verdict
+        reason = verdict.reason.removeprefix(verdict.headline.removesuffix(".") + "; ")
+        # A second sentence is the recommended model's own reading, unless there is a doubt or a better model.
+        is_reading = verdict.shape != "unclear" and reason != verdict.reason
+        return re.split(r"(?<=\.) (?=[A-Z])", reason)[0] if is_reading else reason
 
     @property
     def departure(self) -> list[str]:
@@ -172,7 +202,7 @@ class Report:
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """The chosen model's curve at a few round values of x."""
-        return tables.predictions(self.fit, self.axes.x.log)
+        return tables.predictions(self.fit, self.axes.x.log, 5 if len(self.fit.groups) <= 2 else 3)
 
     def chart(self, theme: Theme = LIGHT, **options: Any) -> charts.Spec:
         """The headline chart, with influential rows named. `options` are those of `charts.fit_chart`."""

@@ -22,14 +22,14 @@ class Box(NamedTuple):
 
 KICKER, TITLE = Box(56, 26, 1168, 26), Box(56, 52, 1168, 84)
 BODY, FOOT = Box(56, 144, 1168, 510), Box(56, 660, 1110, 48)
-CHART, ASIDE = Box(48, 140, 790, 514), Box(866, 148, 362, 500)
-LEFT, RIGHT = Box(56, 144, 640, 510), Box(736, 144, 488, 510)
+CHART, ASIDE = Box(52, 134, 786, 514), Box(866, 148, 362, 500)
+LEFT, RIGHT = Box(56, 144, 570, 510), Box(664, 144, 560, 510)
 
 # Type sizes, from the one wanted down to the least that a room can read.
-TITLE_SIZES, TEXT_SIZES, TABLE_SIZES, FOOT_SIZES = range(40, 19, -2), range(28, 21, -1), range(24, 15, -1), (16, 14, 12)
+TITLE_SIZES, TEXT_SIZES, TABLE_SIZES, FOOT_SIZES = range(36, 19, -2), range(28, 21, -1), range(24, 15, -1), (16, 14, 12)
 # Arial's average letter, a line, the gap between points and a table's row, in units of the type size.
 LETTER, BOLD_LETTER, LINE, GAP, ROW = 0.5, 0.55, 1.25, 0.7, 1.9
-MOST_POINTS, MOST_TABLE_ROWS, MOST_GROUPS_OVERLAID = 6, 12, 4
+MOST_POINTS, MOST_TABLE_ROWS, MOST_GROUPS_OVERLAID = 4, 12, 4
 
 
 class Point(NamedTuple):
@@ -103,32 +103,40 @@ def _question(report: Report) -> Slide:
 
 
 def _shape(report: Report) -> Slide:
-    verdict, spec = report.comparison.verdict, report.chart(SLIDE, size=CHART[2:])
-    points = [Point("", report.message), *map(Point, report.departure or [verdict.reason])]
+    verdict, spec = report.verdict, report.chart(SLIDE, size=CHART[2:])
+    points = [Point("", each) if len(report.findings) == 1 else Point(each) for each in report.findings]
+    if verdict.shape == "unclear" and not report.takeaway:  # the doubt matters more than any one model's reading
+        points = [Point("", report.grounds), *map(Point, [*report.departure, *report.findings])]
+    else:
+        points += map(Point, report.departure or [report.grounds])
     foot = f"Model: {report.label}. {charts.caption(spec)}"
     notes = [verdict.reason, *verdict.notes, *report.explanation.main]
-    return Slide("The shape", verdict.headline, _fitted(points, ASIDE), Picture(CHART, spec), None, foot, notes)
+    return Slide(
+        "The shape", verdict.headline.removesuffix("."), _fitted(points, ASIDE), Picture(CHART, spec), None, foot, notes
+    )
 
 
 def _contenders(report: Report) -> Iterator[Slide]:
-    comparison, labels, verdict = report.comparison, report.labels, report.comparison.verdict
+    comparison, labels, verdict = report.comparison, report.labels, report.verdict
     if len(labels) < 2:
         return
     columns = len(labels) if len(labels) <= 4 else min(-(-len(labels) // 2), 4)
     down = -(-len(labels) // columns)
     theme = SLIDE_PANELS if down == 1 else replace(SLIDE_PANELS, font_size=17 - down)
     legend = 40 * (comparison.sample.spec.group is not None)
-    panel = ((BODY.width - 70) // columns - 30, (BODY.height - 50 - legend) // down - 62)
-    spec = report.side_by_side(theme, panel=panel, columns=columns)
+    panel = ((BODY.width - 70) // columns - 28, (BODY.height - 60 - legend) // down - (60 if down == 1 else 76))
+    spec = report.side_by_side(theme, panel=panel, columns=columns, marks=False)
     winner = f"{verdict.recommended} is recommended" if verdict.recommended else "none is recommended"
     title = f"Of {count(len(comparison.fits), 'model')} fitted, {winner}"
     yield Slide("The contenders", title, None, Picture(BODY, spec), None, charts.caption(spec), [verdict.reason])
 
     groups = range(min(len(comparison.sample.groups), MOST_GROUPS_OVERLAID))
     spec = report.overlay(SLIDE, size=CHART[2:], groups=groups, disagreement=True)
-    has_errors = comparison.arena.folds is not None
-    table = report.ranking.only([0, 2 if has_errors else 1], lambda row: row[0] in labels)
-    foot = charts.caption(spec) + " Error is the typical miss on rows that the model did not see." * has_errors
+    has_errors, header = comparison.arena.folds is not None, report.ranking.header
+    wanted = [at for at, name in enumerate(header) if name in ("Model", "Score") or (name == "Error" and has_errors)]
+    table = report.ranking.only(wanted, lambda row: row[0] in labels)
+    foot = charts.caption(spec) + " Error is the typical miss on unseen rows." * has_errors
+    foot += " Score weighs fit against complexity. Lower is better." * ("Score" in header)
     foot += f" The first {len(groups)} groups are shown." * (len(groups) < len(comparison.sample.groups))
     title = "Where the models agree, and where they part"
     yield Slide("The contenders", title, None, Picture(CHART, spec), _grid(table, ASIDE), foot.strip(), verdict.notes)
@@ -137,8 +145,6 @@ def _contenders(report: Report) -> Iterator[Slide]:
 def _meaning(report: Report) -> Iterator[Slide]:
     fit, said, title = report.fit, report.explanation, f"What the model says: {report.label}"
     table = tables.predicted(fit, report.predictions)
-    if len(table.rows) > MOST_TABLE_ROWS:
-        table = tables.predicted(fit, tables.predictions(fit, report.axes.x.log, 3))
     grid = _grid(table, RIGHT) if len(table.rows) <= MOST_TABLE_ROWS else None
     box = LEFT if grid else BODY
     equation = fit.equation
@@ -146,14 +152,14 @@ def _meaning(report: Report) -> Iterator[Slide]:
     points = [Point(each) for each in (*said.main, *said.details)][:MOST_POINTS]
     notes = [*said.main, *said.details, *said.covariates, *said.method, *(equation or "").splitlines()]
     yield Slide("The meaning", title, _fitted(points, box), None, grid, foot, notes)
-    for text in _paged([Point(each) for each in said.covariates[: 2 * MOST_POINTS]]):
+    for text in _paged([Point(each) for each in said.covariates[: 3 * MOST_POINTS]]):
         yield Slide("The meaning", "The other columns that were held fixed", text)
 
 
 def _caveats(report: Report) -> Iterator[Slide]:
-    points = [Point(each) for each in (*report.departure, *report.comparison.notes)]
+    points = [Point(each) for each in (*report.departure, *report.comparison.notes, *report.limits)]
     points += [Point(check.finding, f"{check.title}.") for check in report.warnings]
-    points += [Point(each) for each in report.limits]
+    points += [Point(each) for each in report.verdict.notes]
     notes = [f"{check.title}: {check.advice}" for check in report.warnings]
     for text in _paged(points):
         yield Slide("The caveats", "What to keep in mind", text, foot=report.method["Checks"][0], notes=notes)

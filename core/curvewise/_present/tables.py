@@ -17,7 +17,7 @@ from curvewise._present.charts import place_in_ranking
 from curvewise._present.charts.axes import titled
 
 NONE = "–"
-PLACES = 5
+ENDS = ("estimate", "low", "high")
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,9 @@ RANKING_KEY = (
 
 def remarks(comparison: Comparison) -> list[str]:
     """Why any model was left out or not cross-validated."""
-    words = {"ok": "", "not_applicable": "does not apply: ", "failed": "failed: "}
+    words = {"ok": "", "not_applicable": " was not used", "failed": " failed"}
     trials = {label: comparison.trials[label] for label in comparison.ranking}
-    return [f"{label}: {words[each.status]}{each.reason.rstrip('.')}." for label, each in trials.items() if each.reason]
+    return [f"{label}{words[each.status]}: {each.reason.rstrip('.')}." for label, each in trials.items() if each.reason]
 
 
 def estimates(fit: Fit, table: pd.DataFrame, name: str) -> Table:
@@ -83,12 +83,13 @@ def estimates(fit: Fit, table: pd.DataFrame, name: str) -> Table:
     return _by_group(fit, Table(["", name, "Estimate", "95% interval", "p"], rows, 2))
 
 
-def _with_interval(value: Any, low: Any, high: Any, unit: str = "") -> tuple[str, str]:
+def _with_interval(value: Any, low: Any, high: Any, unit: str = "", usual_width: float = math.nan) -> tuple[str, str]:
     if isinstance(value, pd.Timestamp):
         is_brief = pd.notna(high - low) and high - low < pd.Timedelta(days=3)
         said = ["open" if pd.isna(at) else f"{at:%Y-%m-%d}" + f" {at:%H:%M}" * is_brief for at in (value, low, high)]
     else:
-        precision = high - low if high - low > 1e-9 * abs(value) else None
+        width = high - low if math.isnan(usual_width) else usual_width
+        precision = width if width > 1e-9 * abs(value) else None
         is_year = value >= 1000 and value <= 2500
         said = [number(at, precision, not is_year) + unit for at in (value, low, high)]
     return said[0], NONE if pd.isna(low) and pd.isna(high) else f"{said[1]} to {said[2]}"
@@ -101,21 +102,23 @@ def _by_group(fit: Fit, table: Table) -> Table:
     return Table([fit.sample.name(fit.sample.spec.group), *table.header[1:]], table.rows, table.text_columns)
 
 
-def places(fit: Fit, group: int, log: bool, most: int = PLACES) -> Array:
+def places(fit: Fit, group: int, log: bool, most: int) -> Array:
     """A few x values that the data support: the real ones if they are few, and otherwise round ones."""
     sample, distinct = fit.sample, fit.sample.distinct_x[group]
-    if len(distinct) <= most + 2:
+    if len(distinct) <= most + 2 * (len(sample.groups) == 1):
         return distinct
     low, high = sample.data.x_range
     even = (np.geomspace if log else np.linspace)(low, high, 2 * most + 1)[1::2]
     step = np.diff(even, append=even[-1] ** 2 / even[-2] if log else 2 * even[-1] - even[-2])
     unit = 10.0 ** np.floor(np.log10(step / 2))
     x = np.round(even / unit) * unit
+    if sample.words.origin is not None:  # a round number of days is no round date
+        x = np.unique(distinct[np.searchsorted(distinct, even).clip(max=len(distinct) - 1)])
     x = x[~sample.is_extrapolated(x, group)]
     return x if len(x) >= 2 else np.quantile(distinct, np.linspace(0, 1, most), method="nearest")
 
 
-def predictions(fit: Fit, log: bool, most: int = PLACES) -> pd.DataFrame:
+def predictions(fit: Fit, log: bool, most: int) -> pd.DataFrame:
     """The columns of `Fit.predict`, with each group at places within its own range."""
     parts = []
     for view in fit.groups:
@@ -129,15 +132,13 @@ def predictions(fit: Fit, log: bool, most: int = PLACES) -> pd.DataFrame:
 def predicted(fit: Fit, table: pd.DataFrame) -> Table:
     sample, words = fit.sample, fit.sample.words
     factor, unit = (100, "%") if words.is_chance else (1, "")
+    width = factor * float((table["high"] - table["low"]).fillna(0).median())
     rows = [
-        [str(row["group"]), words.x_at(x), *_with_interval(*(factor * row[end] for end in ENDS), unit)]
+        [str(row["group"]), words.x_at(x), *_with_interval(*(factor * row[end] for end in ENDS), unit, width)]
         for row, x in zip(table.to_dict("records"), sample.to_x(table["x"]).tolist(), strict=True)
     ]
     y = "chance" if words.is_chance else titled(fit.data.y_name, words.y_unit)
     return _by_group(fit, Table(["", words.x, y, "95% interval"], rows, 2))
-
-
-ENDS = ("estimate", "low", "high")
 
 
 def parameters(fit: Fit) -> tuple[dict[str, pd.DataFrame], list[str]]:

@@ -20,11 +20,12 @@ WIDTH = 100
 
 
 def comparison_text(report: Report) -> str:
-    comparison, verdict = report.comparison, report.comparison.verdict
+    comparison, verdict = report.comparison, report.verdict
     blocks = [
         _paragraph([report.heading]),
         _bullets("Since this analysis was saved", comparison.notes),
-        _paragraph([verdict.headline, verdict.reason, *verdict.notes]),
+        _paragraph([verdict.headline] * (not verdict.reason.startswith(verdict.headline[:-1])) + [verdict.reason]),
+        _bullets("Also", verdict.notes),
     ]
     if not comparison.fits:
         return _joined([*blocks, _bullets("Not fitted", tables.remarks(comparison))])

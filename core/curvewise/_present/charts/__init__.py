@@ -6,25 +6,21 @@ A chart's alt text is `spec["description"]`, and `caption(spec)` says how to rea
 
 from curvewise._present.charts.axes import Axes, can_log, suggest_log
 from curvewise._present.charts.canvas import caption
-from curvewise._present.charts.effects import difference_chart, disagreement_chart, error_chart, slope_chart
-from curvewise._present.charts.fits import (
-    BRUSH,
+from curvewise._present.charts.comparisons import (
     contenders,
-    data_chart,
-    fit_chart,
     headline_chart,
     model_colours,
     overlay_chart,
     place_in_ranking,
-    plot_comparison,
-    plot_fit,
     side_by_side,
     standing,
-    with_caption,
 )
+from curvewise._present.charts.effects import difference_chart, disagreement_chart, error_chart, slope_chart
+from curvewise._present.charts.fits import BRUSH, data_chart, fit_chart
 from curvewise._present.charts.layers import Spec
 from curvewise._present.charts.plugins import DrawnPanel, panels
 from curvewise._present.charts.rows import brushed_rows, group_colours
+from curvewise._present.charts.standalone import plot_comparison, plot_fit, with_caption
 
 __all__ = [
     "BRUSH",

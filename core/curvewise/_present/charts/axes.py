@@ -16,6 +16,8 @@ MARGIN = 0.04
 LEFT_OUT_REACH = 0.6
 # A log axis is suggested when the values span this ratio, and their median lies this low in their range.
 SKEW_RATIO, SKEW_MEDIAN = 50, 0.1
+DATE_TICKS = {"year": "%Y", "quarter": "%b %Y", "month": "%b %Y", "week": "%-d %b", "date": "%-d %b"}
+DATE_TICKS |= {"hours": "%H:%M", "minutes": "%H:%M", "seconds": "%H:%M:%S"}
 # Vega takes the first eight for JavaScript's own, and its tooltips treat the last two as a heading and a picture.
 RESERVED = {"constructor", "toString", "valueOf", "hasOwnProperty", "isPrototypeOf", "toLocaleString"}
 RESERVED |= {"propertyIsEnumerable", "if", "title", "image"}
@@ -71,10 +73,14 @@ class Axis:
     def channel(self, ticks: int) -> dict[str, Any]:
         """The Vega-Lite encoding of a position on this axis."""
         kind = "utc" if self.is_date else "log" if self.log else "linear"
-        scale = {"type": kind, "domain": [self.low, self.high], "nice": False}
+        # Vega-Lite would wrap a date's number in datetime(), which Vega's expression interpreter takes for a year.
+        domain = [{"expr": repr(float(end))} if self.is_date else end for end in (self.low, self.high)]
+        scale = {"type": kind, "domain": domain, "nice": False}
         scale |= {"zero": False} if kind == "linear" else {}
         guide: dict[str, Any] = {"title": literal(self.title + (", log scale" if self.log else "")), "tickCount": ticks}
-        if not self.is_date:
+        if self.is_date:
+            guide["format"] = DATE_TICKS
+        else:
             size = max(abs(self.low), abs(self.high))
             guide["format"] = self.format or ("~e" if not 1e-4 < size < 1e10 else ",~r" if self.log else ",~f")
             guide |= {"tickMinStep": 1} if self.is_whole else {}
@@ -84,12 +90,14 @@ class Axis:
     def _log_ticks(self, most: int) -> list[float]:
         """The finest round steps that stay within about `most` ticks."""
         powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-        for steps in (np.arange(10, 100) / 10, np.arange(2, 20) / 2, range(1, 10), (1, 2, 5), (1, 3), (1,)):
-            ticks = [float(f"{step}e{power}") for power in powers for step in steps]
+        ticks: list[float] = []
+        for steps in (np.arange(10, 100) / 10, np.arange(2, 20) / 2, range(1, 10), (1, 2, 5), (1,)):
+            finer, ticks = ticks, [float(f"{step}e{power}") for power in powers for step in steps]
             ticks = [tick for tick in ticks if self.low <= tick <= self.high]
-            if len(ticks) <= most + 2:
+            if len(ticks) <= most + 1:
                 break
-        return ticks[:: math.ceil(len(ticks) / (most + 2)) or 1]
+        ticks = ticks if len(ticks) >= 3 or not finer else finer
+        return ticks[:: math.ceil(len(ticks) / (most + 1)) or 1]
 
 
 @dataclass(frozen=True)
@@ -112,7 +120,7 @@ class Axes:
         if words.origin is not None:
             x_format = "%-d %b %Y" + ("" if (data.x[:1000] % 1 == 0).all() else " %H:%M:%S")
         x = Axis.around(
-            titled(words.x, "" if words.origin is not None or words.x_unit == "year" else words.x_unit),
+            titled(words.x, _x_unit(sample)),
             place_x(sample, np.array([low, high])),
             log_x,
             place_x(sample, further_x),
@@ -127,6 +135,17 @@ class Axes:
         title = titled(data.y_name, words.y_unit) + (", adjusted" if sample.terms else "")
         y_format = "~f" if ends.min() >= 1000 and ends.max() <= 2500 else None
         return Axes(x, Axis.around(title, ends, log_y, further_y, format=y_format))
+
+
+def _x_unit(sample: Sample) -> str:
+    """For dates, the day or year that they all share, since the ticks may not say."""
+    words = sample.words
+    if words.origin is None:
+        return "" if words.x_unit == "year" else words.x_unit
+    first, last = (words.date(end) for end in sample.data.x_range)
+    if first.year != last.year:
+        return ""
+    return f"{first.day} {first:%B %Y}" if first.date() == last.date() else str(first.year)
 
 
 def titled(name: str, unit: str) -> str:

@@ -90,7 +90,7 @@ class Canvas:
             longest = min(max(map(len, self.colours), default=1), 32)
             columns = max(1, int((width / size - 0.6 * len(self.legend)) // (0.55 * longest + 3)))
             legend = {"title": literal(self.legend) if self.legend else None, "columns": columns}
-            legend |= {"symbolType": "circle", "symbolStrokeWidth": 0, "symbolSize": size**2}
+            legend |= {"symbolType": "circle", "symbolSize": size**2}
         return {
             "x": self.axes.x.channel(max(3, min(8, width // (7 * size)))),
             "y": self.axes.y.channel(max(3, min(6, height // (4 * size)))),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from curvewise._data.sample import Sample
 from curvewise._data.words import listed, number
 from curvewise._present.charts.axes import Axes, Axis, literal, titled
 from curvewise._present.charts.canvas import Canvas
+from curvewise._present.charts.comparisons import model_colours
 from curvewise._present.charts.curves import Trace, draw_bands, draw_lines, grid, label_ends
-from curvewise._present.charts.fits import MOST_BANDS, model_colours, series_of
+from curvewise._present.charts.fits import MOST_BANDS, series_of
 from curvewise._present.charts.layers import Spec
 from curvewise._present.charts.rows import group_colours
 from curvewise._present.theme import LIGHT, PALETTE, Theme
@@ -39,7 +41,8 @@ def slope_chart(
         x = grid([fit], group, x_axis.log, len(series))
         slope = fit.groups[group].slope(x)
         traces.append(Trace(name, x, slope.value * factor, slope.low * factor, slope.high * factor, sample.gaps[group]))
-    title = f"{titled('change', _unit(sample))} per {words.x_by(words.step()).removeprefix('1 ')}"
+    step = words.x_by(words.step())
+    title = f"{titled('change', _unit(sample))} per {'unit' if step == '1' else step.removeprefix('1 ')}"
     canvas = _against_zero(sample, x_axis, title, traces, theme, size, group_colours(sample) or {"curve": colour})
     if "band" in canvas.datasets:
         canvas.note("Where the 95% band is clear of zero, the curve is clearly rising (above) or falling (below).")
@@ -158,8 +161,8 @@ def error_chart(
     colours = {literal(label): shade for label, shade in model_colours(comparison).items()}
     size = (width, int(theme.font_size * (1.9 * len(scored) + 5)))
     canvas = Canvas(Axes(x_axis, Axis("", 0, 1)), theme, size, colours)
-    common = {"y": names, "series": names}
-    common["opacity"] = np.array([1.0 if label in verdict.shortlist else 0.5 for label in scored]).tolist()
+    common: dict[str, Any] = {"y": names, "series": names}
+    common["opacity"] = [1.0 if label in verdict.shortlist else 0.5 for label in scored]
     ends = {"x": x_axis.contain(error - spread), "x2": x_axis.contain(error + spread)}
     canvas.add("spread", "span", common | ends, strokeWidth=2 * theme.zoom)
     shown = x_axis.contain(error, -0.01)
@@ -168,8 +171,8 @@ def error_chart(
     canvas.add(
         "error", "point", common | point, {"series": "model", "text": title}, filled=True, size=90 * theme.zoom**2
     )
-    rows = {"field": "y", "type": "nominal", "scale": {"domain": names}, "axis": {"title": None, "grid": True}}
-    rows["axis"] = {"title": None, "grid": True, "labelColor": theme.ink, "labelOverlap": False}
+    guide = {"title": None, "grid": True, "labelColor": theme.ink, "labelOverlap": False}
+    rows = {"field": "y", "type": "nominal", "scale": {"domain": names}, "axis": guide}
     for layer in canvas.layers:
         layer["encoding"]["y"] = rows
     canvas.note(

@@ -1,24 +1,20 @@
-"""Charts of fits on their data: one fit, several overlaid, and several side by side."""
+"""The chart of one fit on its data."""
 
-import math
-import textwrap
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
-from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.fit import Fit
-from curvewise._contract.errors import CurvewiseError
 from curvewise._data.sample import Sample
-from curvewise._data.words import count, listed, number
-from curvewise._present.charts.axes import Axes, literal, place_x
-from curvewise._present.charts.canvas import SIZE, Canvas, caption, whole
+from curvewise._data.words import count, listed
+from curvewise._present.charts.axes import Axes
+from curvewise._present.charts.canvas import SIZE, Canvas
 from curvewise._present.charts.curves import Trace, draw_bands, draw_lines, grid, label_ends, trace
 from curvewise._present.charts.layers import Spec
 from curvewise._present.charts.plugins import draw_marks
-from curvewise._present.charts.rows import SMALL_WIDTH, Dots, draw_rows, group_colours, group_names, name_rows
-from curvewise._present.theme import LIGHT, PALETTE, Theme, colour
+from curvewise._present.charts.rows import Dots, draw_rows, group_colours, group_names, name_rows
+from curvewise._present.theme import LIGHT, PALETTE, Theme
 
 Key = Literal["direct", "legend", "none"]
 
@@ -26,24 +22,6 @@ BRUSH = "brush"
 # With more groups than this, their bands would hide one another.
 MOST_BANDS = 6
 MOST_LEGEND_ENTRIES = 16
-CONTENDERS = 4
-
-
-def model_colours(comparison: Comparison) -> dict[str, str]:
-    """Each model's colour, by its label."""
-    return {label: colour(position) for position, label in enumerate(comparison.ranking)}
-
-
-def contenders(comparison: Comparison, most: int = CONTENDERS) -> list[str]:
-    """The leading models, and the straight line that an audience will ask about."""
-    fits = comparison.fits
-    leading = [
-        label for label, fit in fits.items() if fit.curve.shape != "flat" or label in comparison.verdict.shortlist
-    ]
-    line = next((label for label, fit in fits.items() if fit.curve.shape == "straight"), None)
-    needed = [label for label in (comparison.verdict.recommended, comparison.verdict.best_formula, line) if label]
-    kept = list(dict.fromkeys([*needed, *leading, *fits]))[:most]
-    return [label for label in fits if label in kept]
 
 
 def fit_chart(
@@ -93,8 +71,9 @@ def fit_chart(
             f"The paler band also covers the {count(len(others), 'other model')} that the data cannot rule out."
         )
     draw_lines(canvas, sample, traces, 2.5 if has_room else 1.5, sample.name(sample.spec.group or ""))
+    note_bent_line(canvas, [fit])
     if marks:
-        draw_marks(canvas, fit, series, labelled=size[0] >= SMALL_WIDTH)
+        draw_marks(canvas, fit, series)
     if rows and len(named):
         name_rows(canvas, dots, named)
     if is_grouped and key == "direct":
@@ -116,6 +95,15 @@ def series_canvas(sample: Sample, axes: Axes, theme: Theme, size: tuple[int, int
     return Canvas(axes, theme, size, group_colours(sample) or {"curve": colour}, legend)
 
 
+def note_bent_line(canvas: Canvas, fits: Sequence[Fit]) -> None:
+    for fit in (each for each in fits if each.curve.shape == "straight"):
+        if fit.data.distribution != "normal":
+            scale = "log-odds" if fit.data.distribution == "binomial" else "log"
+            canvas.note(f"A straight line is straight on the {scale} scale, so it bends here.")
+        elif canvas.axes.x.log or canvas.axes.y.log:
+            canvas.note("A straight line bends on a log axis.")
+
+
 def _envelope(fits: Sequence[Fit], group: int, name: str, log: bool) -> Trace:
     x = grid(fits, group, log, len(fits[0].sample.groups))
     traces = [trace(fit, group, x, name) for fit in fits]
@@ -134,50 +122,6 @@ def _describe(fit: Fit, traces: Sequence[Trace]) -> str:
     return f"{opening} The curve runs from {' to '.join(stops)}."
 
 
-def headline_chart(
-    comparison: Comparison, label: str, axes: Axes | None = None, theme: Theme = LIGHT, **rest: Any
-) -> Spec:
-    """One model's `fit_chart` in its own colour, inside the envelope of the shortlist if it is on it."""
-    fits, shortlist = comparison.fits, comparison.verdict.shortlist
-    envelope = [fits[each] for each in shortlist if each in fits] if label in shortlist else []
-    return fit_chart(fits[label], axes, theme, colour=model_colours(comparison)[label], envelope=envelope, **rest)
-
-
-def overlay_chart(
-    comparison: Comparison,
-    labels: Sequence[str],
-    axes: Axes | None = None,
-    theme: Theme = LIGHT,
-    *,
-    size: tuple[int, int] = SIZE,
-    groups: Sequence[int] | None = None,
-    rows: bool = True,
-    disagreement: bool = False,
-) -> Spec:
-    """Several models' curves on one chart, each named at its end. With no labels, it is the rows alone."""
-    sample, fits = comparison.sample, comparison.fits
-    first = fits[labels[0]] if labels else next(iter(fits.values()))
-    axes, series = axes or Axes.of(sample, [first]), series_of(sample, groups)
-    colours = {literal(label): shade for label, shade in model_colours(comparison).items() if label in labels}
-    canvas = Canvas(axes, theme, size, colours, "" if len(series) > 1 else None)
-    if disagreement and comparison.verdict.disagreement:
-        start, end = place_x(sample, np.array(comparison.verdict.disagreement))
-        canvas.add("disagreement", "stripe", {"x": start, "x2": end}, color=theme.warning, opacity=0.09)
-        canvas.note("The shaded stretch is where the shortlisted models disagree most.")
-    draw_rows(canvas, Dots.of(first, groups), False, rows)
-    among = len(labels) * len(series)
-    traces = [
-        trace(fits[label], group, grid([fits[label]], group, axes.x.log, among), literal(label), band=False)
-        for label in reversed(labels)  # the leading model is drawn last, on top
-        for group in series
-    ]
-    draw_lines(canvas, sample, traces, 2.2 if among <= 12 else 1.3, "model")
-    if traces:
-        label_ends(canvas, *((traces[-len(series) :], list(series.values())) if len(series) > 1 else (traces,)))
-    words = sample.words
-    return canvas.spec(f"Chart of {words.y} against {words.x}, with the curves of {listed(list(labels), 8)} overlaid.")
-
-
 def data_chart(
     fit: Fit, axes: Axes | None = None, theme: Theme = LIGHT, *, size: tuple[int, int] = SIZE, rows: bool = True
 ) -> Spec:
@@ -190,89 +134,3 @@ def data_chart(
         series = series_of(sample).items()
         label_ends(canvas, [trace(fit, group, sample.distinct_x[group][-1:], name, False) for group, name in series])
     return canvas.spec(f"Chart of {words.y} against {words.x} for {count(fit.data.n, 'row')}, with no curve.")
-
-
-def place_in_ranking(comparison: Comparison, label: str) -> str:
-    verdict = comparison.verdict
-    if label == verdict.recommended:
-        return "recommended"
-    return "also plausible" if label in verdict.shortlist else "weaker" if label in verdict.scores else "not scored"
-
-
-def standing(comparison: Comparison, label: str) -> str:
-    """A few words on how a model fared, for under its name."""
-    error = comparison.trials[label].cv_rmse
-    return place_in_ranking(comparison, label) + (f" · error {number(error, error / 10)}" * math.isfinite(error))
-
-
-def side_by_side(
-    comparison: Comparison,
-    labels: Sequence[str],
-    axes: Axes | None = None,
-    theme: Theme = LIGHT,
-    *,
-    panel: tuple[int, int] = (300, 220),
-    columns: int | None = None,
-    rows: bool = True,
-) -> Spec:
-    """A panel for each model, on identical axes and with one legend. `panel` is the size of each plotting area."""
-    sample, fits, colours = comparison.sample, comparison.fits, model_colours(comparison)
-    axes = axes or Axes.of(sample, [fits[label] for label in labels])
-    columns = columns or (2 if len(labels) == 4 else min(len(labels), 3))
-    views, datasets, notes = [], dict[str, Any](), list[str]()
-    for position, label in enumerate(labels):
-        one = fit_chart(fits[label], axes, theme, size=panel, colour=colours[label], key="legend", rows=rows)
-        notes += [note for note in one["usermeta"]["notes"] if note not in notes]
-        hidden = ["y"] * bool(position % columns) + ["x"] * (position + columns < len(labels))
-        layers = [_as_panel(layer, one["datasets"], datasets, hidden) for layer in one["layer"]]
-        title = {"text": literal(label), "subtitle": standing(comparison, label), "limit": panel[0]}
-        views.append({"title": title, "width": panel[0], "height": panel[1], "layer": layers})
-    if any(math.isfinite(comparison.trials[label].cv_rmse) for label in labels):
-        notes.append("Error is the typical miss on rows that the model did not see.")
-    colour_scale = "independent" if sample.spec.group is None else "shared"
-    view = {"concat": views, "columns": columns, "spacing": 1.5 * theme.font_size}
-    description = f"Charts of {sample.words.y} against {sample.words.x} on identical axes, for "
-    description += listed([f"{label} ({standing(comparison, label)})" for label in labels], 12) + "."
-    return whole(view | {"resolve": {"scale": {"color": colour_scale}}}, datasets, theme, description, notes)
-
-
-def _as_panel(layer: Spec, own: Mapping[str, Any], shared: dict[str, Any], untitled: Sequence[str]) -> Spec:
-    """The layer with its data moved into `shared`, where panels that draw the same rows keep one copy of them."""
-    rows = own[layer["data"]["name"]]
-    name = next((name for name, other in shared.items() if other == rows), f"{layer['data']['name']}_{len(shared)}")
-    shared[name] = rows
-    encoding = dict(layer["encoding"])
-    for channel in encoding.keys() & set(untitled):
-        encoding[channel] = encoding[channel] | {"axis": encoding[channel]["axis"] | {"title": None}}
-    return layer | {"data": {"name": name}, "encoding": encoding}
-
-
-def plot_fit(fit: Fit) -> Any:
-    return _as_altair(fit_chart(fit, size=(680, 460)), fit.model.label)
-
-
-def plot_comparison(comparison: Comparison) -> Any:
-    if not comparison.fits:
-        raise CurvewiseError("No model could be fitted, so there is nothing to draw. The table gives the reasons.")
-    return _as_altair(side_by_side(comparison, contenders(comparison, 6)))
-
-
-def with_caption(spec: Spec, letters: int = 105, title: str = "") -> Spec:
-    """The chart with its caption drawn on it, for when it travels alone: under the title, or else under the chart."""
-    lines = [literal(line) for line in textwrap.wrap(caption(spec), letters)]
-    if title:
-        heading = [literal(line) for line in textwrap.wrap(title, letters * 2 // 3)]
-        return spec | {"title": {"text": heading, "subtitle": lines, "fontSize": 16, "offset": 14, "frame": "bounds"}}
-    usual = spec["config"]["title"]
-    style = {"fontSize": usual["subtitleFontSize"], "color": usual["subtitleColor"], "fontWeight": "normal"}
-    return spec | {"title": {"text": lines, "orient": "bottom", "frame": "bounds", "offset": 14, **style}}
-
-
-def _as_altair(spec: Spec, title: str = "") -> Any:
-    import altair as alt
-
-    datasets = spec.pop("datasets")  # Altair would wrap and check every row
-    kind = alt.LayerChart if "layer" in spec else alt.ConcatChart
-    chart = kind.from_dict(with_caption(spec, title=title), validate=False)
-    chart.datasets = datasets
-    return chart

@@ -28,7 +28,7 @@ class DrawnPanel:
     """None when it could not be drawn; the caption then says why."""
 
 
-def draw_marks(canvas: Canvas, fit: Fit, series: dict[int, str], labelled: bool) -> None:
+def draw_marks(canvas: Canvas, fit: Fit, series: dict[int, str]) -> None:
     """`series` names each group to be marked."""
     if len(series) > MOST_MARKED_GROUPS:
         return
@@ -36,17 +36,17 @@ def draw_marks(canvas: Canvas, fit: Fit, series: dict[int, str], labelled: bool)
         found = {group: fit.groups[group].call("plot") for group in series}
         with guard(fit.model.family, "plot"):
             shapes = [
-                (*_shape(canvas, fit, mark), series[group])
-                for group, marks in found.items()
+                (*_shape(canvas, fit, mark, shelf), series[group])
+                for shelf, (group, marks) in enumerate(found.items())
                 for mark in [each for each in marks if not isinstance(each, Panel)][:MOST_MARKS]
             ]
     except CurvewiseError as error:
         canvas.note(f"The model's own marks are not drawn: {str(error).rstrip('.')}.")
         return
     theme = canvas.theme
-    guide = {"strokeWidth": 1.2 * theme.zoom, "strokeDash": [5 * theme.zoom, 3 * theme.zoom]}
+    guide = {"strokeWidth": theme.zoom, "strokeDash": [4 * theme.zoom, 3 * theme.zoom], "opacity": 0.7}
     styles: dict[str, dict[str, Any]] = {
-        "stripe": {"opacity": 0.09},
+        "span": {"strokeWidth": 5 * theme.zoom, "opacity": 0.5},
         "upright": guide,
         "level": guide,
         "line": {"strokeWidth": 1.1 * theme.zoom, "color": theme.ink, "opacity": 0.7},
@@ -59,15 +59,19 @@ def draw_marks(canvas: Canvas, fit: Fit, series: dict[int, str], labelled: bool)
             if kind in layers
         ]
         canvas.add(f"mark_{kind}", kind, stacked(own), **style)
+    if "mark_span" in canvas.datasets:
+        canvas.note("A bar at the foot of a dashed line shows where that line may lie.")
     said = set()
-    for _, label, (x, y), _ in shapes if labelled else ():
+    for _, label, (x, y), _ in shapes:
         if label and label not in said:
             said.add(label)
             canvas.write(x, y, literal(label), theme.ink)
 
 
-def _shape(canvas: Canvas, fit: Fit, mark: Any) -> tuple[dict[str, dict[str, Any]], str, tuple[float, float]]:
-    """A mark's columns by kind of layer, its label, and where the label goes."""
+def _shape(
+    canvas: Canvas, fit: Fit, mark: Any, shelf: int
+) -> tuple[dict[str, dict[str, Any]], str, tuple[float, float]]:
+    """A mark's columns by kind of layer, its label, and where that goes. Each group has a shelf for intervals."""
     axes = canvas.axes
 
     def across(x: Any) -> Any:
@@ -81,7 +85,7 @@ def _shape(canvas: Canvas, fit: Fit, mark: Any) -> tuple[dict[str, dict[str, Any
             layers = {"upright": {"x": across(float(mark.x))}}
             if mark.interval is not None:
                 low, high = across(mark.interval)
-                layers["stripe"] = {"x": low, "x2": high}
+                layers["span"] = {"x": low, "x2": high, "y": axes.y.at(np.array(0.012 + 0.025 * shelf))}
             place = layers["upright"]["x"][0], axes.y.at(np.array(0.99))
         case HorizontalLine():
             layers = {"level": {"y": up(float(mark.y))}}
