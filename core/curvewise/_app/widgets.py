@@ -1,0 +1,93 @@
+"""Widgets that show a choice held elsewhere, and tables in one style."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from curvewise._app.glossary import COLUMNS
+from curvewise._app.session import Analysis
+from curvewise._app.text import guarded
+
+AS_GIVEN = ("x", "y", "label", "group", "versus")
+ROUGH = ("std_error", "cv_rmse_se", "standardized", "leverage", "influence")
+
+
+def bound(key: str, value: Any, store: Callable[[Any], object]) -> dict[str, Any]:
+    """Keywords for a widget that shows `value` and hands each change to `store`.
+
+    Streamlit forgets a widget that is off the screen, so widgets hold no choice themselves.
+    """
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: store(st.session_state[key])}
+
+
+def pick(
+    label: str, options: Sequence[Any], key: str, value: Any, store: Callable[[Any], object], **keywords: Any
+) -> None:
+    """A bound select box. A value from a link or a saved file is shown even if it would not have been offered."""
+    offered = options if value is None or value in options else [value, *options]
+    st.selectbox(label, offered, index=None if "placeholder" in keywords else 0, **bound(key, value, store), **keywords)
+
+
+def pick_models(label: str, analysis: Analysis, key: str, default: list[str], most: int | None = None) -> list[str]:
+    """Some of the fitted models. The pick outlasts a change of page, and forgets models that are gone."""
+    picked = analysis.picked_models(key) or default
+    state = bound(f"{key} models", picked, partial(analysis.work.picked_models.__setitem__, key))
+    st.multiselect(label, list(analysis.comparison.fits), max_selections=most, **state)
+    return picked
+
+
+def pick_group(label: str, analysis: Analysis, key: str, first: int = 0) -> int:
+    """The code of one group."""
+    names = [str(group) for group in analysis.comparison.sample.groups]
+    name = st.selectbox(label, names, first, key=f"{key} {names}", persist_state="session", width=240)
+    return names.index(name)
+
+
+def tabs(parts: Mapping[str, Callable[[], None]], remembered: dict[str, str], key: str) -> None:
+    """Tabs of which only the open one is worked out, and which reopen where they were left."""
+    first = remembered[key] if remembered.get(key) in parts else next(iter(parts))
+    key_of_set = f"{key} tabs {len(parts)}"
+    st.session_state[key_of_set] = first
+    shown = st.tabs(
+        list(parts), key=key_of_set, on_change=lambda: remembered.update({key: st.session_state[key_of_set]})
+    )
+    for tab, part in zip(shown, parts.values(), strict=True):
+        if tab.open:
+            with tab, guarded():
+                part()
+
+
+def table(frame: pd.DataFrame, alt: str, own: Mapping[str, Any] | None = None, **keywords: Any) -> Any:
+    """One of the library's tables, with headings and help in plain words and without its empty columns.
+
+    `own` gives a column another heading, or a whole configuration.
+    """
+    shown = frame.dropna(axis="columns", how="all") if len(frame) else frame
+    config = {}
+    for name, column in shown.items():
+        heading, explanation = COLUMNS.get(name, (name.replace("_", " ").capitalize(), None))
+        given = (own or {}).get(name, heading)
+        heading = given if isinstance(given, str) else heading
+        if not isinstance(given, str):
+            config[name] = given
+        elif column.dtype.kind == "f":
+            form = "plain" if name in AS_GIVEN else f"%.{_digits(shown, name)}g"
+            config[name] = st.column_config.NumberColumn(heading, help=explanation, format=form)
+        else:
+            config[name] = st.column_config.Column(heading, help=explanation)
+    return st.dataframe(shown, hide_index=True, column_config=config, placeholder="", alt=alt, **keywords)
+
+
+def _digits(frame: pd.DataFrame, name: str) -> int:
+    """Significant digits: five, or more where it takes more to tell an interval's ends apart."""
+    if name == "p_value" or name in ROUGH:
+        return 2 if name == "p_value" else 3
+    if name not in ("estimate", "low", "high") or "std_error" not in frame:
+        return 5
+    ratios = (frame[name].abs() / frame["std_error"]).to_numpy(float)
+    return int(np.clip(np.log10(ratios[ratios < 1e10].max(initial=1)) + 3, 5, 12))
