@@ -97,6 +97,15 @@ def test_a_cycle_across_a_gap_is_neither_an_alias_nor_a_multiple(harmonics, seed
     assert named(fit(x, y, harmonics=harmonics)).estimate["period"] == pytest.approx(7, abs=0.02)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_slow_cycle_on_a_trend_across_a_gap_is_no_worse_by_bic_than_the_truth(seed):
+    rng = np.random.default_rng(seed)
+    x, period = np.r_[0:100, 200:300].astype(float), rng.uniform(60, 145)
+    y = wave(x, period, rng.uniform(0, 99)) + 0.6 * wave(x, period / 2) + x / 100 + rng.normal(0, 0.05, 200)
+    found = fit(x, y).stats
+    assert 200 * np.log(found.sse / sse(design(x, period, 2, 1), y)) + (found.edf - 7) * np.log(200) <= 0
+
+
 def test_periods_that_a_long_gap_cannot_tell_apart_are_named():
     x = np.r_[0:25, 700:725].astype(float)
     result = fit(x, wave(x, 7) + np.random.default_rng(4).normal(0, 0.4, 50))

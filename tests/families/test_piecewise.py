@@ -187,6 +187,25 @@ def test_a_step_through_a_steady_rise_is_not_called_sudden():
     assert "may be gradual" in said(fit(x, x + np.sin(50 * x), flat="all"))
 
 
+def test_a_bend_fitted_with_a_jump_is_not_said_to_jump():
+    x = np.linspace(0, 10, 80)
+    y = 3 * np.abs(x - 4) + np.random.default_rng(17).normal(0, 0.3, 80)
+    assert "no clear evidence of a jump" in said(fit(x, y, jumps=True))
+
+
+def test_one_odd_row_at_the_edge_is_not_a_break():
+    x = np.arange(30.0)
+    y = x + np.random.default_rng(18).normal(size=30) + 10 * (x == 29)
+    assert "odd row" in fit(x, y).interpret()[0]
+
+
+def test_a_bend_beside_a_single_dose_keeps_finite_bands_and_quotes_no_slope_there():
+    x = np.repeat(np.arange(5.0), 8)
+    result = fit(x, 5 * (x > 0) + np.random.default_rng(19).normal(0, 0.1, 40))
+    assert result.predict([0.5]).std_error[0] < 1
+    assert "too few values of x to give a slope" in said(result)
+
+
 def test_the_nile_drops_after_1898():
     result = cw.fit(cw.example("nile"), x="year", y="volume", model=cw.model("piecewise", flat="all", jumps=True))
     assert named(result).estimate["knot_1"] == 1898.5

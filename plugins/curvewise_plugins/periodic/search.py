@@ -21,9 +21,13 @@ MOST_CYCLES = 200_000
 BINS_PER_CYCLE = 4
 # Peaks to compare on the true x, and the share of the highest that they must reach, which allows for the grid's losses.
 SHORTLIST, LEAST_HEIGHT = 8, 0.6
+# Among more rows than this, a peak that does not rise above the noise must come this near the highest.
+FEW_ROWS, NEAR_TIE = 100, 0.85
+# So many lower peaks, or fractions of peaks, join them. Those peaks must reach this share of the highest.
+SECOND_CHANCES, NOTABLE = 5, 0.1
 # With more points than this, a candidate is worth a pass over them only if the periodogram stands out from noise there.
 FEW_POINTS = 4_000
-MOST_STEPS = 12
+MOST_STEPS, FORESEEN_STEPS = 14, 5
 # Polishing ends with a step that gains less than this share of the sum of squares.
 SETTLED = 1e-7
 # A candidate this far behind in BIC, even after twice the gain that its next step promises, is dropped.
@@ -45,7 +49,7 @@ class Wanted:
 class Optimum:
     cycle: Cycle
     sse: float
-    curvature: float = np.nan
+    curvature: float
     """The second derivative of the sum of squares by the frequency."""
 
 
@@ -88,7 +92,10 @@ def search(series: Series, wanted: Wanted, known: Cycle) -> Cycle:
         candidates = np.append(shortlist(fits, fits.periodogram(*limits), most), candidates)
     # Even a fixed number of harmonics must earn their place at first, or half the frequency would do as well.
     cycle = polish(fits, candidates, limits, 1, most).cycle
-    return cycle if cycle.harmonics >= fewest else polish(fits, np.array([cycle.frequency]), limits, most, most).cycle
+    if cycle.harmonics >= fewest:
+        return cycle
+    own, best = (polish(fits, each, limits, most, most).cycle for each in (np.array([cycle.frequency]), candidates))
+    return best if best.strength > own.strength + 2 * most * np.log(fits.n) else own
 
 
 def _trends(series: Series, wanted: Wanted) -> Sequence[int]:
@@ -108,41 +115,53 @@ def _best_terms(fits: Fits, frequency: float, fewest: int, most: int) -> Cycle:
 
 
 def shortlist(fits: Fits, spectrum: Periodogram, harmonics: int) -> Array:
-    """The highest peaks, and the slower cycles of which the highest could be a harmonic."""
+    """The highest peaks, and the slower cycles of which they could be harmonics."""
     peaks, heights = spectrum.peaks(SHORTLIST)
-    multiples = np.arange(1, harmonics + 1)
-    slower, keep = peaks[0] / multiples[1:], heights >= LEAST_HEIGHT * heights[0]
+    multiples, is_high = np.arange(1, harmonics + 1), heights >= LEAST_HEIGHT * heights[0]
+    highest_of_noise = 2 * (fits.left + fits.series.hidden) / fits.n * np.log(fits.n)
+    # Harmonics leak into each other's peaks on uneven x, so a lower peak may yet belong to the best cycle.
+    least = max(NOTABLE * heights[0], highest_of_noise * (0.6 if fits.n <= FEW_ROWS else 1.3))
+    is_notable = heights >= min(least, heights[0])
+    is_high &= is_notable | (heights >= NEAR_TIE * heights[0]) | (fits.n <= FEW_ROWS)
+    slower = peaks[is_notable, None] / multiples[1:]
     if len(fits.x) > FEW_POINTS:
-        highest_of_noise = 2 * (fits.left + fits.series.hidden) / fits.n * np.log(fits.n)
-        keep[1:] &= heights[1:] > 1.3 * highest_of_noise
-        is_strong = spectrum.at(np.outer(slower, multiples)) > highest_of_noise / 2
-        slower = slower[(is_strong & (multiples % multiples[1:, None] > 0)).any(axis=1)]
-    return np.concatenate([peaks[keep], slower[slower >= spectrum.frequencies[0]]])
+        is_high &= is_notable
+        is_strong = spectrum.at(slower[:1, :, None] * multiples) > highest_of_noise / 2
+        slower = slower[:1][(is_strong & (multiples % multiples[1:, None] > 0)).any(axis=2)]
+    rest = np.append(peaks[is_notable & ~is_high], slower)
+    rest = rest[rest >= spectrum.frequencies[0]]
+    if len(rest) > SECOND_CHANCES:
+        scores = fits.bic(*fits.table(rest, harmonics), 1).min(axis=(1, 2))
+        rest = rest[np.argsort(scores)[:SECOND_CHANCES]]
+    return np.append(peaks[is_high], rest)
 
 
 def polish(fits: Fits, frequencies: Array, limits: Limits, fewest: int, most: int) -> Optimum:
     """Newton's method on each candidate's own best terms, dropping candidates as they fall behind."""
     reach, harmonics = np.full(len(frequencies), 0.02 / fits.span), most
-    for _ in range(MOST_STEPS):
-        count = len(frequencies)
+    for steps_taken in range(MOST_STEPS):
+        count, multiples = len(frequencies), np.arange(1, harmonics + 1)
         sse, distinct = fits.table((frequencies + np.outer([0, -1, 1], reach)).ravel(), harmonics)
-        too_fast = np.outer(frequencies, np.arange(1, harmonics + 1)) > limits[1] + 1 / fits.span
-        table = (fits.bic(sse[:count], distinct[:count], fewest) + ALIAS_COST * too_fast[:, None]).reshape(count, -1)
-        scores, (trend, last) = table.min(axis=1), np.divmod(table.argmin(axis=1), harmonics)
-        here, below, above = sse.reshape(3, count, *sse.shape[1:])[:, np.arange(count), trend, last]
-        slope, curvature = (above - below) / (2 * reach), (above + below - 2 * here) / reach**2
-        longest = 0.25 / (fits.span * np.sqrt(last + 1))  # a peak is about one cycle per range wide
-        step = -slope / np.maximum(curvature, np.abs(slope) / longest + 1e-300)
-        step = np.clip(frequencies + step, *limits) - frequencies
+        # From here on, arrays run by candidate, trend and number of harmonics.
+        (here, below, above), at, by = np.split(sse, 3), frequencies[:, None, None], reach[:, None, None]
+        slope, curvature = (above - below) / (2 * by), (above + below - 2 * here) / by**2
+        longest = 0.25 / (fits.span * np.sqrt(multiples))  # a peak is about one cycle per range wide
+        step = np.clip(at - slope / np.maximum(curvature, np.abs(slope) / longest + 1e-300), *limits) - at
         gain = np.minimum(-slope * step / 2, here)
-        frequencies, reach = frequencies + step, np.clip(np.abs(step) / 2, 1e-4 / fits.span, reach)
-        hoped = scores + fits.n * np.log((np.maximum(here - 2 * gain, 0) + fits.floor) / (here + fits.floor))
-        alive, best = hoped <= scores.min() + HOPELESS, scores.argmin()
+        too_fast = at * multiples > limits[1] + 1 / fits.span
+        scores = fits.bic(here, distinct[:count], fewest) + ALIAS_COST * too_fast
+        promise = fits.n * np.log((here - 0.99 * gain + fits.floor) / (here + fits.floor))
+        # Simpler terms may only win at their own best frequency, so at first terms are judged by where they lead.
+        judged = scores + promise * (steps_taken < FORESEEN_STEPS)
+        terms = np.arange(count), *np.divmod(judged.reshape(count, -1).argmin(axis=1), harmonics)
+        (_, trend, last), best = terms, scores[terms].argmin()
+        alive = (scores + 2 * promise)[terms] <= scores[terms][best] + HOPELESS
+        frequencies, least = frequencies + step[terms], float(here[terms][best])
         cycle = Cycle(
-            float(frequencies[best]), int(last[best]) + 1, int(fits.trends[trend[best]]), fits.strength(here[best])
+            float(frequencies[best]), int(last[best]) + 1, int(fits.trends[trend[best]]), fits.strength(least)
         )
-        found = Optimum(cycle, float(here[best]), float(curvature[best]))
-        if (gain[alive] <= SETTLED * here[alive] + fits.floor / 100).all():
+        if (gain <= SETTLED * here + fits.floor / 100)[terms][alive].all():
             break
-        frequencies, reach, harmonics = frequencies[alive], reach[alive], min(int(last[alive].max()) + 3, most)
-    return found
+        reach = np.clip(np.abs(step[terms]) / 2, 1e-4 / fits.span, reach)[alive]
+        frequencies, harmonics = frequencies[alive], min(int(last[alive].max()) + 3, most)
+    return Optimum(cycle, least, float(curvature[terms][best]))

@@ -141,7 +141,7 @@ class Gaps:
         inside = np.flatnonzero((turning > self.low + margin) & (turning < self.high - margin))
         for gaps, trials in ((after_closed, lowest[after_closed]), (inside, turning[inside])):
             gained = bend.gain(trials, is_open[gaps], gaps)
-            better = gained > gains[gaps] * (1 + 1e-9)
+            better = gained > gains[gaps] * (1 + REDUNDANT)
             places[gaps[better]], gains[gaps[better]] = trials[better], gained[better]
         return Scan(self, sse, is_open, places, gains, bend)
 
