@@ -17,7 +17,13 @@ from curvewise._contract.hooks import CAPABILITIES, CONTRACT_VERSION, Family
 from curvewise._contract.options import Field, fields_of
 
 ENTRY_POINTS = "curvewise.families"
-HOOKS = [name for name, value in vars(hooks).items() if hasattr(value, "curvewise_spec")]
+HOOKS = {
+    name: list(inspect.signature(value).parameters)
+    for name, value in vars(hooks).items()
+    if hasattr(value, "curvewise_spec")
+}
+"""The arguments on offer to each hook."""
+LONGEST_MESSAGE = 400
 
 
 class FamilyFailed(CurvewiseError):
@@ -33,7 +39,9 @@ def guard(family: str, doing: str) -> Iterator[None]:
     except CurvewiseError:
         raise
     except (Exception, SystemExit) as error:
-        raise FamilyFailed(f"the family {family!r} failed in {doing}: {type(error).__name__}: {error}") from error
+        said = f"{type(error).__name__}: {str(error)[:LONGEST_MESSAGE]}".removesuffix(": ")
+        said += "; it must copy its input before changing it" if "read-only" in said else ""
+        raise FamilyFailed(f"the family {family!r} failed in {doing}: {said}") from error
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,14 @@ class InstalledFamily:
     def is_built_in(self) -> bool:
         return self.package == "curvewise"
 
+    @property
+    def plugin(self) -> object:
+        """The module, or other object, that holds the hooks."""
+        return self.manager and self.manager.get_plugin(self.name)
+
+    def has(self, hook: str) -> bool:
+        return self.manager is not None and bool(getattr(self.manager.hook, hook).get_hookimpls())
+
     def can(self, capability: str) -> bool:
         return capability in self.about.capabilities
 
@@ -68,44 +84,54 @@ def load(name: str, plugin: object, package: str = "", version: str = "") -> Ins
     """Check a module (or an entry point to one) against the contract. A manager of its own keeps its hooks apart."""
     try:
         with guard(name, "loading"):
-            manager = pluggy.PluginManager("curvewise")
-            manager.add_hookspecs(hooks)
             module = plugin.load() if isinstance(plugin, importlib.metadata.EntryPoint) else plugin
+            if inspect.isroutine(module):
+                raise CurvewiseError("its entry point must name a module of hooks, such as 'my_package.family'")
+            manager = pluggy.PluginManager("curvewise")
             manager.register(module, name)
-            _check_hooks(manager, module)
-            about = manager.hook.describe()
-            _check_description(about)
+            marked = {each.name: each.get_hookimpls()[0].function for each in manager.get_hookcallers(module) or []}
+            # The version comes first, since a newer contract would explain any unknown hook.
+            about = _description(marked["describe"]() if "describe" in marked else Family(name))
+            _check_hooks(marked, module)
+            manager.add_hookspecs(hooks)
             return InstalledFamily(name, package, version, about, fields_of(about.options), manager)
     except CurvewiseError as error:
         reason = str(error) if isinstance(error, FamilyFailed) else f"the family {name!r} did not load: {error}"
         return InstalledFamily(name, package, version, Family(name), error=reason)
 
 
-def _check_hooks(manager: pluggy.PluginManager, module: object) -> None:
-    callers = {caller.name: caller for caller in manager.get_hookcallers(module) or []}
-    for name, caller in callers.items():
+def _check_hooks(marked: dict[str, Any], module: object) -> None:
+    for name, function in marked.items():
         if name not in HOOKS:
             raise unknown("hook", name, HOOKS)
-        for parameter in inspect.signature(caller.get_hookimpls()[0].function).parameters.values():
-            # Pluggy passes neither kind, so the hook would fail or silently see its default.
-            if parameter.kind is parameter.KEYWORD_ONLY or parameter.default is not parameter.empty:
+        for parameter in inspect.signature(function).parameters.values():
+            # Pluggy passes only plain arguments, so the hook would fail or silently see its default.
+            if parameter.kind is not parameter.POSITIONAL_OR_KEYWORD or parameter.default is not parameter.empty:
                 raise CurvewiseError(f"{parameter.name} in its {name} hook must be a plain argument with no default")
-    for name in HOOKS:
-        unmarked = name not in callers and inspect.isfunction(getattr(module, name, None))
-        if unmarked or (name not in callers and name in ("describe", "fit")):
+            if parameter.name not in HOOKS[name]:
+                raise unknown(f"{name} hook argument", parameter.name, HOOKS[name])
+    for name in [name for name in HOOKS if name not in marked]:
+        # A function that was imported, such as a library's `plot`, is not a hook that lost its mark.
+        is_unmarked = getattr(getattr(module, name, None), "__module__", 0) == getattr(module, "__name__", None)
+        if is_unmarked or name in ("describe", "fit"):
             raise CurvewiseError(f"it needs a function {name} marked @plugin.hookimpl")
 
 
-def _check_description(about: object) -> None:
+def _description(about: object) -> Family:
     if not isinstance(about, Family):
         raise CurvewiseError("its describe hook must return a plugin.Family")
     if about.contract != CONTRACT_VERSION:
         raise CurvewiseError(
             f"it is for version {about.contract} of the contract, and this is version {CONTRACT_VERSION}"
         )
+    if not (isinstance(about.title, str) and about.title.strip() and isinstance(about.suits, str)):
+        raise CurvewiseError("its title and what it suits must be text")
+    if isinstance(about.capabilities, str):
+        raise CurvewiseError(f"its capabilities must be a list, such as [{about.capabilities!r}]")
     for capability in about.capabilities:
         if capability not in CAPABILITIES:
             raise unknown("capability", capability, CAPABILITIES)
+    return about
 
 
 _lock = threading.RLock()
@@ -115,7 +141,7 @@ _installed: dict[str, InstalledFamily] = {}
 def _discover() -> dict[str, InstalledFamily]:
     found: dict[str, InstalledFamily] = {}
     entries = [
-        (entry, *((entry.dist.name, entry.dist.version) if entry.dist else ("unknown", "")))
+        (entry, *((entry.dist.name or "unknown", entry.dist.version or "") if entry.dist else ("unknown", "")))
         for entry in importlib.metadata.entry_points(group=ENTRY_POINTS)
     ]
     # Ours go first, so that they keep their names in a clash.
@@ -143,10 +169,14 @@ def family(name: str) -> InstalledFamily:
 @contextmanager
 def lent(name: str, plugin: object) -> Iterator[InstalledFamily]:
     """Treat a module as an installed family for a while, to test it."""
-    loaded, before = load(name, plugin), families()
-    _installed[name] = loaded
+    with _lock:
+        loaded, before = load(name, plugin), families().get(name)
+        _installed[name] = loaded
     try:
         yield loaded
     finally:
-        _installed.clear()
-        _installed.update(before)
+        with _lock:
+            if before is None:
+                del _installed[name]
+            else:
+                _installed[name] = before

@@ -14,8 +14,9 @@ import numpy as np
 import pandas as pd
 
 from curvewise import _registry
-from curvewise._analysis.execution import run_trials
+from curvewise._analysis.execution import is_third_party, run_trials
 from curvewise._analysis.fit import Fit
+from curvewise._analysis.isolation import call_apart
 from curvewise._analysis.model import Model, model
 from curvewise._analysis.trial import Arena, Trial
 from curvewise._analysis.verdict import Verdict, judge
@@ -113,13 +114,14 @@ class Comparison:
         return f"<Comparison of {len(self.trials)} models of {spec.y} against {spec.x}: {self.verdict.headline}>"
 
 
-def candidates(sample: Sample) -> list[Model | Trial]:
+def candidates(sample: Sample, isolate: bool = False) -> list[Model | Trial]:
     """Every family's default models. A family that offers none appears once, as a finished trial that says why."""
     found: list[Model | Trial] = []
     for name, family in _registry.families().items():
         default = Model(name, {field.name: field.default for field in family.fields})
         try:
-            offered = family.call("candidates", data=sample.data)
+            call = call_apart if isolate and is_third_party(name) else _registry.InstalledFamily.call
+            offered = call(family, "candidates", data=sample.data)
             with _registry.guard(name, "candidates"):
                 models = [default] if offered is None else [_as_model(name, options) for options in offered]
             found += models or [Trial(default, "not_applicable", "it has no model that suits this data")]
@@ -134,9 +136,11 @@ def _as_model(family: str, options: Any) -> Model:
     return model(family, **(vars(options) if dataclasses.is_dataclass(options) else options or {}))
 
 
-def compare_in(arena: Arena, models: Iterable[Model] | None, executor: Executor | None = None) -> Comparison:
-    entries = candidates(arena.sample) if models is None else list(dict.fromkeys(models))
+def compare_in(
+    arena: Arena, models: Iterable[Model] | None, executor: Executor | None = None, isolate: bool = False
+) -> Comparison:
+    entries = candidates(arena.sample, isolate) if models is None else list(dict.fromkeys(models))
     if not entries:
         raise CurvewiseError("There are no models to compare. Name at least one, or leave models out for the defaults.")
-    trials = run_trials([entry for entry in entries if isinstance(entry, Model)], arena, executor)
+    trials = run_trials([entry for entry in entries if isinstance(entry, Model)], arena, executor, isolate)
     return Comparison.of(arena, [entry if isinstance(entry, Trial) else next(trials) for entry in entries])

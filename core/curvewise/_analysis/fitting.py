@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import block_diag
 
+from curvewise._analysis.isolation import call_apart
 from curvewise._analysis.model import Model
 from curvewise._contract.curve import Curve
 from curvewise._contract.data import Array, Data, Rows
@@ -31,7 +32,7 @@ class Fitter:
     """Fits one model to a sample's rows, or to any part or summary of them."""
 
     def __init__(self, model: Model, sample: Sample, seed: int) -> None:
-        self.family, self.seed = model.installed, seed
+        self.family, self.seed, self.isolated = model.installed, seed, model.isolated
         self.options = options_for(model, sample)
         self.power = VARIANCE_POWERS.get(sample.spec.variance, 0)
         data = sample.data
@@ -47,7 +48,7 @@ class Fitter:
     @property
     def takes_summary(self) -> bool:
         alone = self.family.can("compressed") and self.family.can("weights")
-        return alone and not self.power
+        return alone and not self.power and not self.isolated
 
     def __call__(self, data: Data) -> tuple[Curve, Data]:
         """The curve, and the data with the weights that it was finally fitted with."""
@@ -63,10 +64,11 @@ class Fitter:
         return _join([self._call(group) for group in groups], groups)
 
     def _call(self, data: Data) -> Curve:
-        curve = self.family.call("fit", data=data, options=self.options, rng=np.random.default_rng(self.seed))
+        call = call_apart if self.isolated else InstalledFamily.call
+        curve = call(self.family, "fit", data=data, options=self.options, rng=np.random.default_rng(self.seed))
         if not isinstance(curve, Curve):
             raise FamilyFailed(f"the family {self.family.name!r} returned {type(curve).__name__}, not a plugin.Curve")
-        return _guarded(curve, self.family)
+        return _guarded(curve, self.family.name)
 
     def _reweight(self, curve: Curve, data: Data) -> tuple[Curve, Data]:
         """Weight each row by 1/mean or 1/mean², where the mean is the fitted curve's, until the two agree."""
@@ -102,10 +104,10 @@ def check_room(curve: Curve, n: int) -> None:
         raise NotApplicable(f"it needs at least {np.ceil(curve.edf + LEAST_DF_RESID):.0f} rows, and there are {n}")
 
 
-def _guarded(curve: Curve, family: InstalledFamily) -> Curve:
+def _guarded(curve: Curve, family: str) -> Curve:
     def checked(function: Callable[[Any], Array], name: str, dimensions: int) -> Callable[[Rows], Array]:
         def call(rows: Rows) -> Array:
-            with guard(family.name, name):
+            with guard(family, name):
                 values = np.asarray(function(rows), dtype=float)
                 if values.ndim != dimensions or len(values) != len(rows.x):
                     raise ValueError(f"it gave the shape {values.shape} for {len(rows.x)} rows")

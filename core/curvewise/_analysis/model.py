@@ -1,5 +1,6 @@
 """A model: a family with options."""
 
+import dataclasses
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,6 +17,8 @@ class Model:
     family: str
     options: Mapping[str, Any]
     """Every option, defaults included, with "auto" as it was given."""
+    isolated: bool = dataclasses.field(default=False, compare=False, repr=False)
+    """Every refit of it runs in a worker process, under a time limit."""
 
     def __hash__(self) -> int:
         return hash(str(self))

@@ -43,14 +43,14 @@ class Bench:
     @cached_property
     def defaults(self) -> list[Model]:
         """Every family's candidates for these rows."""
-        entries = candidates(self.arena.sample)
+        entries = candidates(self.arena.sample, isolate=True)
         self.trials |= {entry.model: entry for entry in entries if isinstance(entry, Trial)}
         return [entry.model if isinstance(entry, Trial) else entry for entry in entries]
 
     def run(self, models: Sequence[Model], progress: Progress = lambda *_: None) -> list[Trial]:
         """Each model's trial. Only the new ones are fitted, and each is kept at once, in case a click interrupts."""
         missing = [model for model in models if model not in self.trials]
-        finished = run_trials(missing, self.arena)
+        finished = run_trials(missing, self.arena, isolate=True)
         for done, model in enumerate(missing):
             progress(done, len(missing), model)
             self.trials[model] = next(finished)

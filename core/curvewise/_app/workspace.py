@@ -135,7 +135,7 @@ class Workspace:
             self.keywords = self.keywords or CATALOGUE[self.source.name].keywords()
             return table
         if self.source.is_saved:
-            return self._resume(load(self.source.content))
+            return self._resume(load(self.source.content, isolate=True))
         return read(self.source.content, name=self.source.name, **self.read_options)
 
     def _resume(self, saved: Reopened) -> pd.DataFrame:

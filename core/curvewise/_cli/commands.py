@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import json
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
@@ -46,10 +47,10 @@ def compare(options: Namespace) -> int:
         if options.file.lower().endswith(SAVED):
             if options.model or validation or _given(options, Spec):
                 raise CurvewiseError("A saved analysis keeps its own choices. Open it in the dashboard to change them.")
-            comparison = load(options.file)
+            comparison = load(options.file, isolate=True)
         else:
             models = options.model and [as_model(text) for text in options.model]
-            comparison = compare_in(Arena.of(_sample(options), **validation), models)
+            comparison = compare_in(Arena.of(_sample(options), **validation), models, isolate=True)
         result = _json(comparison_json(comparison)) if options.json else comparison_text(Report(comparison))
     print(result)
     with _quiet():
@@ -66,7 +67,7 @@ def fit(options: Namespace) -> int:
 
     with _quiet():
         model = as_model(options.model)
-        (trial,) = run_trials([model], Arena.of(_sample(options), cv=0))
+        (trial,) = run_trials([model], Arena.of(_sample(options), cv=0), isolate=True)
         if trial.fit is None:
             raise CurvewiseError(f"{model.label} was not fitted: {trial.reason.rstrip('.')}.")
         result = _json(fit_json(trial.fit)) if options.json else fit_text(trial.fit)
@@ -85,8 +86,16 @@ def plugins(options: Namespace) -> int:
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Only the result goes to standard output, whatever a plugin prints."""
-    with redirect_stdout(sys.stderr):
-        yield
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)  # compiled code and child processes write past sys.stdout
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def _json(result: Any) -> str:

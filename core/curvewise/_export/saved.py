@@ -111,7 +111,7 @@ def _check_sizes(sizes: Mapping[str, int], models: int = 0) -> None:
         raise CurvewiseError(f"A saved analysis holds at most {MOST_MODELS:,} models, and this one has {models:,}.")
 
 
-def load(source: str | os.PathLike[str] | bytes | IO[bytes]) -> Reopened:
+def load(source: str | os.PathLike[str] | bytes | IO[bytes], *, isolate: bool = False) -> Reopened:
     """Reopen a `.curvewise` file from its path or bytes. No code in it is run."""
     content, path = load_content(source)
     try:
@@ -129,7 +129,7 @@ def load(source: str | os.PathLike[str] | bytes | IO[bytes]) -> Reopened:
             "Save it again; a table of data opens with cw.read."
         ) from error
 
-    finished = run_trials([entry for entry in entries.values() if isinstance(entry, Model)], arena)
+    finished = run_trials([entry for entry in entries.values() if isinstance(entry, Model)], arena, isolate=isolate)
     trials = {label: entry if isinstance(entry, Trial) else next(finished) for label, entry in entries.items()}
     for label, trial in trials.items():
         if trial.fit and label in resampled:
