@@ -23,10 +23,10 @@ def convert(spec: charts.Spec, kind: str, **options: Any) -> Any:
 
 
 def _figure(report: Report) -> charts.Spec:
-    spec = report.side_by_side(panel=PANEL)
+    spec = report.side_by_side(panel=PANEL, marks=False)
     notes = [*describe_rows(report.comparison.sample), charts.caption(spec)]
     spec |= {"usermeta": {"notes": notes}, "padding": 14}
-    letters = (spec["columns"] * (PANEL[0] + 20) + 30) // 6
+    letters = (spec["columns"] * (PANEL[0] + 20) + 30) * 2 // 11
     return charts.with_caption(spec, letters, (report.title or "").strip())
 
 

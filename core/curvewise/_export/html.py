@@ -51,14 +51,16 @@ def report_html(report: Report) -> str:
     """The report, with a button that presents it."""
     fit, comparison = report.fit, report.comparison
     found, failures = tables.parameters(fit)
-    size = (WIDTH, 280)
+    colour = charts.model_colours(comparison)[report.label]
+    # A line's slope is one number, and a cycle's only repeats.
+    has_slope = fit.curve.shape == "curved" and not fit.curve.period
     # A family's own panels may hold anything, rows included.
     panels = charts.panels(fit) if report.rows else []
     document = {
         "headline": report.chart(size=(WIDTH, 460)),
         "side_by_side": report.side_by_side(panel=(370, 220), columns=2) if len(report.labels) > 1 else None,
         "errors": charts.error_chart(comparison, width=WIDTH),
-        "slope": charts.slope_chart(fit, report.axes, size=size, colour=charts.model_colours(comparison)[report.label]),
+        "slope": charts.slope_chart(fit, report.axes, size=(WIDTH, 280), colour=colour) if has_slope else None,
         "panels": panels,
         "predictions": tables.predicted(fit, report.predictions),
         "parameters": [tables.estimates(fit, table, name.title()) for name, table in found.items()],

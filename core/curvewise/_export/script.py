@@ -13,7 +13,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.model import Model
+from curvewise._analysis.structure import repeated_unit
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data import covariates
 from curvewise._data.examples import example
@@ -93,7 +95,7 @@ class _Writer:
 def script_text(report: Report) -> str:
     """It reads the data from its source if that still gives the same rows. Otherwise it holds them, if it may."""
     comparison, sample, writer = report.comparison, report.comparison.sample, _Writer()
-    arena, columns = comparison.arena, _columns_used(sample)
+    arena, columns = comparison.arena, _columns_used(comparison)
     keywords = {"x": sample.spec.x, "y": sample.spec.y} | sample.spec.changed()
     source = _source(sample, columns, writer)
     is_held = source is None and report.rows
@@ -129,10 +131,12 @@ print(fit.model.label, *fit.interpret(), sep="\\n- ")
     return f"{head}\n\n{imports}\n\n{chr(10) * is_held}{body}"
 
 
-def _columns_used(sample: Sample) -> list[Any]:
-    spec, table = sample.spec, sample.table
+def _columns_used(comparison: Comparison) -> list[Any]:
+    """Those that the question names, and any that the verdict may have doubted as a repeated unit."""
+    spec, table = comparison.sample.spec, comparison.sample.table
+    units = [repeated_unit(fit) for fit in comparison.fits.values()]
     held = [column for column, _ in covariates.parse(spec.covariates, list(table.columns))]
-    named = (spec.x, spec.y, spec.group, *held, spec.weights, spec.cluster, spec.label, *spec.where)
+    named = (spec.x, spec.y, spec.group, *held, spec.weights, spec.cluster, spec.label, *spec.where, *units)
     return list(dict.fromkeys(name for name in named if name is not None))
 
 
@@ -148,7 +152,10 @@ def _source(sample: Sample, columns: list[Any], writer: _Writer) -> str | None:
             return None
     except CurvewiseError:
         return None
-    return line if set(columns) <= set(again.columns) and again[columns].equals(sample.table[columns]) else None
+    if not set(columns) <= set(again.columns) or not again[columns].equals(sample.table[columns]):
+        return None
+    kept = [name for name in again.columns if name in sample.table.columns]
+    return line if len(kept) == again.shape[1] else f"{line}[{writer.items(kept)}]"
 
 
 def _reading(path: str, options: Mapping[str, Any], writer: _Writer) -> str:

@@ -1,5 +1,6 @@
 """The slides, laid out once in pixels of a 1280×720 screen. The HTML and PowerPoint exports only draw them."""
 
+import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -21,12 +22,13 @@ class Box(NamedTuple):
 
 
 KICKER, TITLE = Box(56, 26, 1168, 26), Box(56, 52, 1168, 84)
-BODY, FOOT = Box(56, 144, 1168, 510), Box(56, 660, 1110, 48)
+BODY, FOOT = Box(56, 140, 1168, 510), Box(56, 656, 1100, 56)
 CHART, ASIDE = Box(52, 134, 786, 514), Box(866, 148, 362, 500)
 LEFT, RIGHT = Box(56, 144, 570, 510), Box(664, 144, 560, 510)
 
 # Type sizes, from the one wanted down to the least that a room can read.
 TITLE_SIZES, TEXT_SIZES, TABLE_SIZES, FOOT_SIZES = range(36, 19, -2), range(28, 21, -1), range(24, 15, -1), (16, 14, 12)
+PAGED_SIZE = 24
 # Arial's average letter, a line, the gap between points and a table's row, in units of the type size.
 LETTER, BOLD_LETTER, LINE, GAP, ROW = 0.5, 0.55, 1.25, 0.7, 1.9
 MOST_POINTS, MOST_TABLE_ROWS, MOST_GROUPS_OVERLAID = 4, 12, 4
@@ -196,9 +198,12 @@ def _fitted(points: Sequence[Point], box: Box) -> Text:
 
 
 def _paged(points: Sequence[Point]) -> Iterator[Text]:
-    """All the points, on as many slides as they need."""
+    """All the points, spread evenly over as many slides as they need."""
     while points:
-        text = _fitted(points, BODY)
+        whole = _height(points, BODY.width, PAGED_SIZE)
+        share = whole / math.ceil(whole / BODY.height)
+        taken = next(n for n in range(1, len(points) + 1) if _height(points[:n], BODY.width, PAGED_SIZE) >= share)
+        text = _fitted(points[:taken], BODY)
         points = points[len(text.points) :]
         yield text
 
@@ -213,6 +218,6 @@ def _grid(table: tables.Table, box: Box) -> Grid:
     fits = (
         size
         for size in TABLE_SIZES
-        if size * BOLD_LETTER * sum(needs) <= box.width and size * ROW * (len(table.rows) + 2) <= box.height
+        if size * LETTER * sum(needs) <= box.width and size * ROW * (len(table.rows) + 2) <= box.height
     )
     return Grid(box, table, next(fits, TABLE_SIZES[-1]), [need / sum(needs) for need in needs])

@@ -17,7 +17,6 @@ from curvewise._present.charts import place_in_ranking
 from curvewise._present.charts.axes import titled
 
 NONE = "–"
-ENDS = ("estimate", "low", "high")
 
 
 @dataclass(frozen=True)
@@ -133,10 +132,10 @@ def predicted(fit: Fit, table: pd.DataFrame) -> Table:
     sample, words = fit.sample, fit.sample.words
     factor, unit = (100, "%") if words.is_chance else (1, "")
     width = factor * float((table["high"] - table["low"]).fillna(0).median())
-    rows = [
-        [str(row["group"]), words.x_at(x), *_with_interval(*(factor * row[end] for end in ENDS), unit, width)]
-        for row, x in zip(table.to_dict("records"), sample.to_x(table["x"]).tolist(), strict=True)
-    ]
+    rows = []
+    for row, x in zip(table.to_dict("records"), sample.to_x(table["x"]).tolist(), strict=True):
+        value, low, high = (factor * row[name] for name in ("estimate", "low", "high"))
+        rows.append([str(row["group"]), words.x_at(x), *_with_interval(value, low, high, unit, width)])
     y = "chance" if words.is_chance else titled(fit.data.y_name, words.y_unit)
     return _by_group(fit, Table(["", words.x, y, "95% interval"], rows, 2))
 

@@ -56,7 +56,7 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
 def fit_json(fit: Fit) -> dict[str, Any]:
     found, failures = tables.parameters(fit)
     model = {"label": fit.model.label, "family": fit.model.family, "options": fit.model.options}
-    whole = {"model": model, "equation": fit.equation, "errors": fit.errors, "stats": vars(fit.stats)}
+    whole: dict[str, Any] = {"model": model, "equation": fit.equation, "errors": fit.errors, "stats": vars(fit.stats)}
     whole |= {"coefficients": [], "quantities": [], **found}
     whole |= {"interpretation": [*fit.interpret(), *failures], "checks": fit.diagnose()}
     return dict(plain(whole | {"rows": describe_rows(fit.sample)}))

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-# Okabe and Ito's colour-blind-safe hues, brought to middle lightness so that each shows on white and on near-black.
-PALETTE = ("#2673c9", "#e26a0e", "#0a9f80", "#cf72ad", "#c9a400", "#56b4e9", "#9a4f38", "#8b93a1")
+# After Okabe and Ito's colour-blind-safe hues, at middle lightness so that each shows on white and on near-black.
+PALETTE = ("#2775d0", "#d55e00", "#009e73", "#d579b8", "#dba400", "#4fb8ee", "#8f5a44", "#8c4fa0")
 FONT = "Arial, Helvetica, Liberation Sans, sans-serif"
 SLIDE_SIZE = (1280, 720)
 
@@ -45,6 +45,7 @@ class Theme:
             "axis": guide
             | {"gridColor": self.grid, "domain": False, "ticks": False, "labelPadding": size / 2}
             | {"titlePadding": size * 0.7, "labelOverlap": True, "labelSeparation": size / 2, "labelFlush": False},
+            "axisY": {"labelFlush": True},  # so that no label sticks out above the plot and lifts a panel's title
             "legend": guide | {"orient": "top", "titleOrient": "left", "symbolOpacity": 1, "offset": size / 2},
             "title": {"color": self.ink, "subtitleColor": self.muted, "anchor": "start", "frame": "group"}
             | {"fontSize": size + 2, "subtitleFontSize": size},

@@ -84,7 +84,9 @@ class Axis:
             size = max(abs(self.low), abs(self.high))
             guide["format"] = self.format or ("~e" if not 1e-4 < size < 1e10 else ",~r" if self.log else ",~f")
             guide |= {"tickMinStep": 1} if self.is_whole else {}
-            guide |= {"values": self._log_ticks(ticks)} if self.log else {}
+            guide |= {"labelExpr": "datum.value ? datum.label : '0'"} if guide["format"] == "~e" else {}
+        if self.log:
+            guide |= {"values": self._log_ticks(guide.pop("tickCount")), "labelOverlap": "greedy"}
         return {"type": "temporal" if self.is_date else "quantitative", "scale": scale, "axis": guide}
 
     def _log_ticks(self, most: int) -> list[float]:

@@ -54,16 +54,27 @@ class Canvas:
         self.datasets[name] = rows
         self.layers.append(layer)
 
+    def _pixels(self, x: float, y: float) -> tuple[float, float]:
+        """Roughly where a place falls, from the plot's bottom left. The axes take a few letters' room."""
+        (width, height), size = self.size, self.theme.font_size
+        across, up = self.axes.x.share(np.array(x)), self.axes.y.share(np.array(y))
+        return float(across) * (width - 5 * size), float(up) * (height - 4 * size)
+
+    def keep_clear(self, x: float, y: float) -> None:
+        """No words will be written over this place."""
+        across, up = self._pixels(x, y)
+        self.written.append((across - self.theme.font_size / 2, across + self.theme.font_size / 2, up))
+
     def write(self, x: float, y: float, text: str, colour: str) -> None:
         """A few words beside a place: on whichever side is inside the chart and clear of earlier words."""
-        (width, height), size = self.size, self.theme.font_size
-        width, height, length = width - 5 * size, height - 4 * size, 0.55 * size * min(len(text), MOST_LETTERS)
-        across, up = (float(axis.share(np.array(at))) for axis, at in ((self.axes.x, x), (self.axes.y, y)))
-        if not (text and 0 <= across <= 1 and 0 <= up <= 1):
+        size, (across, up) = self.theme.font_size, self._pixels(x, y)
+        width, height = self._pixels(self.axes.x.high, self.axes.y.high)
+        length = 0.55 * size * min(len(text), MOST_LETTERS)
+        if not (text and 0 <= across <= width and 0 <= up <= height):
             return
         for rise, side in product((1, -1, 2.2, -2.2), (1, -1)):
-            left = across * width + (0.6 * size if side > 0 else -0.6 * size - length)
-            middle = up * height + 0.8 * size * rise
+            left = across + (0.6 * size if side > 0 else -0.6 * size - length)
+            middle = up + 0.8 * size * rise
             is_inside = 0 <= left <= width - length and size / 2 <= middle <= height - size / 2
             if is_inside and not any(
                 left < end and start < left + length and abs(middle - level) < size
@@ -73,9 +84,9 @@ class Canvas:
         else:
             return
         self.written.append((left, left + length, middle))
-        style = {"align": "left" if side > 0 else "right", "dx": 0.6 * size * side, "dy": -0.8 * size * rise}
+        style: Spec = {"align": "left" if side > 0 else "right", "dx": 0.6 * size * side, "dy": -0.8 * size * rise}
         style |= {"limit": 0.55 * size * MOST_LETTERS, "clip": False}
-        halo = {"stroke": self.theme.background, "strokeWidth": size / 4, "strokeJoin": "round", "opacity": 0.85}
+        halo: Spec = {"stroke": self.theme.background, "strokeWidth": size / 4, "strokeJoin": "round", "opacity": 0.85}
         self.add("halo", "text", {"x": x, "y": y, "text": text}, **style, **halo)
         self.add("words", "text", {"x": x, "y": y, "text": text}, **style, color=colour)
 

@@ -73,7 +73,7 @@ def draw_lines(canvas: Canvas, sample: Sample, traces: Sequence[Trace], width: f
             place = {"x": place_x(sample, each.x[inside]), "y": canvas.axes.y.contain(each.y[inside])}
             parts.append(place | {"series": each.series, "part": len(parts)})
     width *= canvas.theme.zoom
-    style = {"strokeWidth": width, "strokeJoin": "round"}
+    style: dict[str, Any] = {"strokeWidth": width, "strokeJoin": "round"}
     tips = {"series": tip} if tip else None
     canvas.add("curve", "line", stacked(solid), tips, **style)
     canvas.add("across_gaps", "line", stacked(dashed), tips, **style, strokeDash=[2 * width, 2 * width])

@@ -61,7 +61,7 @@ def fit_chart(
     others = [other for other in envelope if other is not fit]
     if others and has_room:
         outer = [_envelope([fit, *others], group, name, canvas.axes.x.log) for group, name in series.items()]
-        has_envelope = draw_bands(canvas, sample, outer, "envelope", 0.13)
+        has_envelope = draw_bands(canvas, sample, outer, "envelope", 0.15)
     if draw_bands(canvas, sample, traces):
         canvas.note("The band is the 95% interval for the curve.")
     elif has_room:

@@ -20,7 +20,14 @@ POSITIONS = {
     "text": {"x": "x", "y": "y", "text": "text"},
     "margin": {"y": "y", "text": "text"},
 }
-MARKS = {"cell": "rect", "stripe": "rect", "upright": "rule", "level": "rule", "span": "rule", "margin": "text"}
+MARKS: dict[str, Any] = {
+    "cell": "rect",
+    "stripe": "rect",
+    "upright": "rule",
+    "level": "rule",
+    "span": "rule",
+    "margin": "text",
+}
 
 
 @cache

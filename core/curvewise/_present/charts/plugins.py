@@ -96,7 +96,7 @@ def _shape(
         case Line():
             x, y = np.column_stack([mark.x, mark.y]).astype(float)[:: 1 + len(mark.x) // MOST_LINE_POINTS].T
             if len(x) == 2:  # a straight line bends on a log axis
-                x, y = np.linspace(*x, 25), np.linspace(*y, 25)
+                x, y = np.linspace(x[0], x[1], 25), np.linspace(y[0], y[1], 25)
             layers = {"line": {"x": across(x), "y": up(y)}}
             place = layers["line"]["x"][-1], layers["line"]["y"][-1]
         case _:

@@ -70,7 +70,7 @@ def draw_rows(canvas: Canvas, dots: Dots, by_group: bool, raw: bool = True) -> N
     sample = dots.sample
     if sample.terms:
         held = listed(list(dict.fromkeys(sample.name(term.column) for term in sample.terms)))
-        canvas.note(f"The curve holds {held} fixed at typical values, and the points are adjusted to match.")
+        canvas.note(f"The model holds {held} fixed at typical values, and the points are adjusted to match.")
     if raw:
         is_small = canvas.size[0] < SMALL_WIDTH
         most = MOST_POINTS_SMALL if is_small else MOST_POINTS
@@ -123,14 +123,14 @@ def _draw_density(canvas: Canvas, dots: Dots, by_group: bool, cells: tuple[int, 
     sparse = max(limit for limit in range(SPARSE + 1) if limit <= 1 or counts[counts <= limit].sum() <= most_points)
     full = np.flatnonzero(counts > sparse)
     left, bottom = np.divmod(full, up)
-    columns = {"x": axes.x.at(left / across), "x2": axes.x.at((left + 1) / across)}
+    columns: dict[str, Any] = {"x": axes.x.at(left / across), "x2": axes.x.at((left + 1) / across)}
     columns |= {"y": axes.y.at(bottom / up), "y2": axes.y.at((bottom + 1) / up), "count": counts[full]}
-    columns["opacity"] = np.round(0.1 + 0.6 * np.sqrt(counts[full] / counts.max()), 2)
+    columns["opacity"] = np.round(0.2 + 0.6 * np.sqrt(counts[full] / counts.max()), 2)
     if by_group:
         groups = len(dots.sample.groups)
         largest = np.bincount(cell * groups + dots.group, minlength=across * up * groups).reshape(-1, groups).argmax(1)
         columns |= _paint(dots.sample, largest[full], by_group)
-        columns["opacity"] = np.round(columns["opacity"] * 0.7, 2)
+        columns["opacity"] = np.round(columns["opacity"] * 0.8, 2)
     canvas.add("density", "cell", columns, {"count": "rows"}, color=canvas.theme.point)
     canvas.note(f"Shading shows where the {len(cell):,} rows are densest; rows that stand apart are drawn one by one.")
     return np.flatnonzero(counts[cell] <= sparse)
@@ -195,6 +195,10 @@ def name_rows(canvas: Canvas, dots: Dots, positions: Sequence[int]) -> None:
     x, y = dots.x[at], dots.y[at]
     ring = {"size": 150 * theme.zoom**1.5, "strokeWidth": 1.5 * theme.zoom, "opacity": 1}
     canvas.add("named", "point", {"x": x, "y": y}, filled=False, color=theme.warning, **ring)
+    if len(at):
+        canvas.note("Ringed rows lie far from the curve, or pull on it.")
+    for across, up in zip(x, y, strict=True):
+        canvas.keep_clear(float(across), float(up))
     for across, up, words in zip(x, y, text, strict=True):
         canvas.write(float(across), float(up), words, theme.warning)
 
