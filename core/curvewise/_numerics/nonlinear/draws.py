@@ -65,7 +65,7 @@ def _log_uniform(rng: np.random.Generator, low: float, high: float, shape: tuple
 
 def _pure_numbers(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
     sizes = np.where(rng.random(shape) < 0.7, _log_uniform(rng, 0.3, 4, shape), _log_uniform(rng, 0.03, 30, shape))
-    return sizes * rng.choice([1, 1, -1], shape)
+    return np.where(rng.random(shape) < 1 / 3, -sizes, sizes)
 
 
 def _lengths(x: Array, rng: np.random.Generator, shape: tuple[int, int], cycles: bool) -> Array:

@@ -16,8 +16,8 @@ from curvewise._numerics.nonlinear.function import FormulaFunction, PythonFuncti
 from curvewise._numerics.nonlinear.problem import Problem
 from curvewise._numerics.nonlinear.profile import profile
 from curvewise._numerics.nonlinear.robust import Biweight, pilot_weights
-from curvewise._numerics.nonlinear.search import Search, Start
-from curvewise._numerics.nonlinear.solve import Block, Canonical, converged, solve, without_covariates
+from curvewise._numerics.nonlinear.search import Canonical, Search, Start
+from curvewise._numerics.nonlinear.solve import Block, converged, solve, without_covariates
 from curvewise._numerics.nonlinear.space import Ranges, Space
 from curvewise._numerics.summary import real_rows, summarise
 
@@ -63,15 +63,15 @@ def nonlinear_least_squares(
         if not low <= value <= high:
             raise CurvewiseError(f"{name} is given as {value:g}, outside its bounds {low:g} to {high:g}. Change one.")
     space = Space.of(function, bounds, sizes or {}, fixed, shared)
-    search = Search(space, start, initial, quick)
+    search = Search(space, start, initial, canonical, quick)
     with np.errstate(all="ignore"):
         if resist_outliers:
-            fitted = _resisting(search, _shifted(real_rows(data), origin), canonical)
+            fitted = _resisting(search, _shifted(real_rows(data), origin))
         else:
             rows = data if function.is_smooth else real_rows(data)
             points = summarise(rows) if function.is_smooth else rows
             moved = _shifted(points, origin)
-            fitted = NonlinearFit(solve(search, moved, moved if points is rows else _shifted(rows, origin), canonical))
+            fitted = NonlinearFit(solve(search, moved, moved if points is rows else _shifted(rows, origin)))
         fitted = replace(fitted, origin=origin, overruled=search.overruled)
     repeats = sum(len(slots) > 1 for block in fitted.blocks for slots in block.redundancies)
     return Curve(
@@ -126,7 +126,7 @@ class NonlinearFit:
         if len(self.blocks) == 1 and len(self.blocks[0].by_group) == 1:
             yield self.blocks[0], 0, slice(None)
         else:
-            for group in np.flatnonzero(np.bincount(rows.group)):
+            for group in np.flatnonzero(np.bincount(rows.group)).tolist():
                 yield *self._find(group), np.flatnonzero(rows.group == group)
 
     @cached_property
@@ -207,11 +207,11 @@ def _shifted(data: Data, origin: float) -> Data:
     return replace(data, x=data.x - origin, extent=None if data.extent is None else data.extent - origin)
 
 
-def _resisting(search: Search, data: Data, canonical: Canonical | None) -> NonlinearFit:
+def _resisting(search: Search, data: Data) -> NonlinearFit:
     """Search with suspect rows played down, then reweight until the fit stops moving."""
     space, root = search.space, np.sqrt(data.weights)
     rows = replace(data, weights=data.weights * pilot_weights(without_covariates(data)))
-    fitted = NonlinearFit(solve(search, summarise(rows) if space.function.is_smooth else rows, rows, canonical))
+    fitted = NonlinearFit(solve(search, summarise(rows) if space.function.is_smooth else rows, rows))
     residuals, rounding = (data.y - fitted.predict(data)) * root, 1e-10 * float(np.median(np.abs(data.y * root)))
     for count in range(MOST_REWEIGHTINGS):
         if count < RESCALINGS:

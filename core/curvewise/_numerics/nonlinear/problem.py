@@ -23,7 +23,7 @@ class Trial:
 
 def rounding_in(weighted_y: Array) -> float:
     """The length of a residual vector that is all rounding error."""
-    return 4e-16 * float(weighted_y @ weighted_y) ** 0.5
+    return 4e-16 * float(np.sqrt(weighted_y @ weighted_y))
 
 
 def agree(direct: Any, projected: Any, rounding: float, share: float = 1e-7) -> Any:

@@ -14,7 +14,8 @@ LEAST_STEP, FIRST_STEP, LONGEST_STEP, MOST_STEPS = 1e-12, 0.7, 2.0, 60
 FAR, LEVEL = 3.5, 0.02
 # It is also open if a step's only effect is to multiply a linear parameter, as a far midpoint's is an S-curve's top.
 RUNAWAY, FREE = 4, 0.005
-CLEARLY_INSIDE = 0.99
+# What looked like an end is passed if another start brings its cost under this, up to so many times.
+CLEARLY_INSIDE, MOST_RECOVERIES = 0.99, 8
 
 
 def profile(block: Block, slot: int, rise: float) -> tuple[float, float]:
@@ -85,13 +86,14 @@ class _Walk:
 
     def end(self, direction: int) -> float:
         place, step, spent, growth = self.origin, self.step, 0.0, np.inf
-        bound = self.bounds[direction > 0]
+        bound, recoveries = self.bounds[direction > 0], 0
         for _ in range(MOST_STEPS):
             ahead = place + direction * step
             cost = self.cost(ahead)
             if cost > 1:
                 ahead, cost = self.crossing(place, spent, ahead, cost)
-                if cost == 1 and not self.ran_away:
+                recoveries += 1
+                if (cost == 1 or recoveries > MOST_RECOVERIES) and not self.ran_away:
                     return self.value(ahead)
             elif not self.logged and self.value(ahead) == bound:
                 return float(bound)
@@ -120,7 +122,9 @@ class _Walk:
                 known[place] = self.cost(place)
             return 0.0 if self.ran_away or abs(known[place] - 1) < 1e-4 else known[place] ** 0.5 - 1
 
-        root = brentq(miss, within, beyond, xtol=1e-300, rtol=1e-15, maxiter=40, disp=False)
+        # Across zero, the end may be tiny beside the estimate.
+        width = 1e-300 if within * beyond <= 0 and not self.logged else 1e-5 * abs(beyond - within)
+        root = brentq(miss, within, beyond, xtol=width, rtol=1e-15, maxiter=40, disp=False)
         end = outside = root
         if miss(root) != 0:  # the cost jumps, or the root was not reached
             end = self.inside[-1][0]

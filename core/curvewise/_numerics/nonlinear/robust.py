@@ -25,11 +25,11 @@ class Biweight:
         return Biweight(CUTOFF * max(float(np.median(sizes)) / MEDIAN_OF_NORMAL, rounding))
 
     def weights(self, residuals: Array) -> Array:
-        return np.maximum(np.maximum(1 - (residuals / self.cutoff) ** 2, 0) ** 2, LEAST_WEIGHT)
+        return np.asarray(np.maximum(np.maximum(1 - (residuals / self.cutoff) ** 2, 0) ** 2, LEAST_WEIGHT))
 
     def temper(self, residuals: Array) -> Array:
         """ψ(r)/mean ψ′(r)."""
-        squares = np.minimum((residuals / self.cutoff) ** 2, 1)
+        squares: Array = np.minimum((residuals / self.cutoff) ** 2, 1)
         return residuals * (1 - squares) ** 2 / max(float(np.mean((1 - squares) * (1 - 5 * squares))), 0.1)
 
 
@@ -42,4 +42,4 @@ def pilot_weights(data: Data) -> Array:
         medians = np.median(sliding_window_view(np.pad(y, reach, mode="reflect"), 2 * reach + 1), axis=1)
         residuals[rows], steps[rows] = y - medians, np.diff(y, prepend=y[0])
     typical = 3 * np.median(np.abs(steps)) or np.abs(steps).mean() or 1.0
-    return np.maximum(1 / (1 + (residuals / typical) ** 2) ** 2, LEAST_WEIGHT)
+    return np.asarray(np.maximum(1 / (1 + (residuals / typical) ** 2) ** 2, LEAST_WEIGHT))

@@ -17,6 +17,7 @@ from curvewise._numerics.nonlinear.space import Space
 
 Guess = Mapping[str, Any] | Sequence[Any] | Array
 Start = Guess | Callable[[Data], Guess]
+Canonical = Callable[[dict[str, float]], Mapping[str, float]]
 
 FEW_POINTS, MANY_POINTS = 64, 256
 MOST_TRIALS = 100_000
@@ -34,6 +35,7 @@ class Search:
     space: Space
     start: Start | None
     initial: Mapping[str, float]
+    canonical: Canonical | None
     quick: bool
     winners: list[Array] = field(default_factory=list)
     """From the groups so far. They are good starts for the next."""
@@ -108,8 +110,20 @@ class Search:
             found = descend(problem, trials[sse.argmin()], self.tolerance)
             if found.ending != "unfinished":
                 return found
-        best = trials[np.argsort(sse)[: STAGES[1][0]]]
-        return _best_of(problem, _distinct(*improve(space, points, best, STAGES[1][1]))[:3], self.tolerance)
+        order, (kept, steps) = np.argsort(sse), STAGES[1]
+        trials, sse = improve(space, points, self._in_form(points, trials[order], sse[order])[0][:kept], steps)
+        finalists = _distinct(*self._in_form(points, trials, sse))[:3]
+        return best_among([descend(problem, start, self.tolerance) for start in finalists])
+
+    def _in_form(self, points: Points, trials: Array, sse: Array) -> tuple[Array, Array]:
+        """A curve could dodge a limit on its top by calling that level its bottom. Drop those, if others will do."""
+        space = self.space
+        if self.canonical and space.linear != space.function.linear_among(tuple(range(len(space.names)))):
+            flat = np.cov(points.y, aweights=points.root**2, bias=True) * (points.root @ points.root)
+            usual = np.array([not self.canonical(dict(zip(space.names, trial, strict=True))) for trial in trials])
+            if (sse[usual] < flat).any():
+                return trials[usual], sse[usual]
+        return trials, sse
 
 
 def _grid(space: Space, known: Mapping[str, Any]) -> Array:
@@ -131,10 +145,6 @@ def _distinct(trials: Array, sse: Array) -> Array:
     is_new = np.diff(sse, prepend=-np.inf) > 1e-5 * sse
     is_new[0] = True
     return trials[is_new]
-
-
-def _best_of(problem: Problem, starts: Array, tolerance: Tolerance) -> Optimum:
-    return best_among([descend(problem, start, tolerance) for start in starts])
 
 
 def best_among(found: Sequence[Optimum]) -> Optimum:

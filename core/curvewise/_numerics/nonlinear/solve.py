@@ -1,6 +1,6 @@
 """From each group's own best fit to the fit of all the rows, with what the groups have in common."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,9 +10,7 @@ from curvewise._contract.data import Array, Data
 from curvewise._contract.errors import NotApplicable
 from curvewise._numerics.nonlinear.descent import ROUGH, Optimum, descend
 from curvewise._numerics.nonlinear.problem import Problem
-from curvewise._numerics.nonlinear.search import Search, best_among
-
-Canonical = Callable[[dict[str, float]], Mapping[str, float]]
+from curvewise._numerics.nonlinear.search import Canonical, Search, best_among
 
 # A mix of unit derivatives that is shorter than this leaves the curve as it is, to rounding.
 REDUNDANT = 1e-11
@@ -64,7 +62,7 @@ class Block:
         return found
 
 
-def solve(search: Search, points: Data, data: Data, canonical: Canonical | None) -> list[Block]:
+def solve(search: Search, points: Data, data: Data) -> list[Block]:
     """Search on `points`, which are the data or their summary."""
     space = search.space
     groups = without_covariates(points).by_group()
@@ -72,13 +70,16 @@ def solve(search: Search, points: Data, data: Data, canonical: Canonical | None)
         raise NotApplicable("one of the groups has no rows")
     problems, found = [Problem(space, group) for group in groups], []
     for problem in problems:
-        found.append(_in_form(problem, search.best(problem), canonical))
+        found.append(_in_form(problem, search.best(problem), search.canonical))
     wholes = data.by_group
     if data.covariate_terms or (space.shared and data.n_groups > 1):
         joint = Problem(space, points)
-        starts = _joint_starts(search, joint, np.array([each.values for each in found]), canonical)
-        best = best_among([descend(joint, joint.vector(start), search.tolerance) for start in starts])
-        problems, found, wholes = [joint], [_in_form(joint, best, canonical)], lambda: [data]
+        starts = _joint_starts(search, joint, np.array([each.values for each in found]))
+        reached = [descend(joint, joint.vector(start), search.tolerance) for start in starts]
+        reached = [_in_form(joint, each, search.canonical) for each in reached]
+        if set(space.shared) & set(space.linear):  # a group must not dodge a shared top by calling it its bottom
+            reached = [each for each in reached if not any(_changes(joint, each, search.canonical))] or reached
+        problems, found, wholes = [joint], [best_among(reached)], lambda: [data]
     if points is not data:
         found = [_polish(Problem(space, rows), each) for rows, each in zip(wholes(), found, strict=True)]
     return [Block(search, problem, converged(each)) for problem, each in zip(problems, found, strict=True)]
@@ -111,14 +112,14 @@ def without_covariates(data: Data) -> Data:
     return adjusted
 
 
-def _joint_starts(search: Search, joint: Problem, own: Array, canonical: Canonical | None) -> list[Array]:
+def _joint_starts(search: Search, joint: Problem, own: Array) -> list[Array]:
     """With parameters to share: all groups as one, and each group refitted around a few common values."""
     space, data = search.space, without_covariates(joint.data)
     shared = [index for index in space.shared if index in space.free]
     if not shared or data.n_groups == 1:
         return [own]
     as_one = Problem(space, replace(data, group=np.zeros_like(data.group), n_groups=1))
-    pooled = _in_form(as_one, search.best(as_one), canonical).values
+    pooled = _in_form(as_one, search.best(as_one), search.canonical).values
     starts = [np.tile(pooled, (len(own), 1))]
     if len(shared) < len(space.free):
         for common in (pooled, np.quantile(own, 0.5, axis=0, method="lower"), own[-1]):
@@ -128,18 +129,19 @@ def _joint_starts(search: Search, joint: Problem, own: Array, canonical: Canonic
     return starts
 
 
+def _changes(problem: Problem, found: Optimum, canonical: Canonical | None) -> list[Mapping[str, float]]:
+    named = [dict(zip(problem.space.names, row, strict=True)) for row in found.values[problem.slots]]
+    return [canonical(each) for each in named] if canonical else []
+
+
 def _in_form(problem: Problem, found: Optimum, canonical: Canonical | None) -> Optimum:
     """The same curves with their parameters in the usual form, unless that breaks what is fixed, bounded or shared."""
-    if canonical is None:
-        return found
-    space, before = problem.space, found.values[problem.slots]
-    named = [dict(zip(space.names, row, strict=True)) for row in before]
-    changes = [canonical(dict(each)) for each in named]
+    changes = _changes(problem, found, canonical)
     if not any(changes):
         return found
-    after = np.array(
-        [[(old | dict(new))[name] for name in space.names] for old, new in zip(named, changes, strict=True)]
-    )
+    space, after = problem.space, found.values[problem.slots]
+    for row, change in zip(after, changes, strict=True):
+        row[[space.names.index(name) for name in change]] = list(change.values())
     values = found.values.copy()
     values[problem.slots] = after
     allowed = (values[problem.slots] == after).all() and (space.unlimited().admit(after) == after).all()
