@@ -30,8 +30,10 @@ LEAST_UNITS_AT_OWN_X = 10
 UNIT_NAME = re.compile(
     r"(?<![a-z])(id|subj|subject|patient|participant|person|animal|unit|cluster|batch|site|plot|school|store)s?(?![a-z])"
 )
-# Rows of a unit must be alike beyond this chance, and that must raise the variance of a trend or a bend this much.
-ALIKE_P, LEAST_DESIGN_EFFECT = 1e-3, 1.5
+# Rows of a unit must be alike beyond this chance. A column whose name says that it is a unit needs less proof.
+ALIKE_P, NAMED_ALIKE_P = 1e-3, 0.05
+# It matters when it raises the variance of a trend or a bend this much.
+LEAST_DESIGN_EFFECT = 1.5
 
 
 def is_calendar(sample: Sample) -> bool:
@@ -80,7 +82,9 @@ def repeated_unit(fit: Fitted) -> str | None:
 def unit_behind(fit: Fitted) -> tuple[str, Codes] | None:
     """The name and codes of the unused column whose units are most alike about this fit."""
     sample = fit.sample
-    alike = {name: codes for name, codes in _unit_columns(sample).items() if _are_alike(codes, fit.influence.residuals)}
+    alike = {
+        name: codes for name, codes in _unit_columns(sample).items() if _are_alike(name, codes, fit.influence.residuals)
+    }
     if not alike:
         return None
     x, residuals = sample.data.x, fit.influence.residuals
@@ -101,9 +105,10 @@ def _analysis_of_variance(codes: Codes, residuals: Array) -> tuple[float, float]
     return between / (len(sizes) - 1), within / (len(codes) - len(sizes))
 
 
-def _are_alike(codes: Codes, residuals: Array) -> bool:
+def _are_alike(name: str, codes: Codes, residuals: Array) -> bool:
     between, within = _analysis_of_variance(codes, residuals)
-    return bool(special.fdtrc(codes.max(), len(codes) - codes.max() - 1, between / within) < ALIKE_P)
+    chance = special.fdtrc(codes.max(), len(codes) - codes.max() - 1, between / within)
+    return bool(chance < (NAMED_ALIKE_P if _is_named_as_unit(name) else ALIKE_P))
 
 
 def _strength(codes: Codes, residuals: Array) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Final
 
 import numpy as np
 
@@ -21,6 +22,8 @@ from curvewise._numerics.spread import row_variances
 LEAST_VARIANCE = 0.05
 # A smooth needs this many different values of x in a group to be more than a line.
 LEAST_DISTINCT = 3
+SHAPES: Final = ("flat", "straight", "curved")
+SOLVERS: tuple[Callable[[Data], Curve], ...] = (constant, line)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class Contender:
     @property
     def rank(self) -> int:
         """0 for flat, 1 for straight and 2 for curved."""
-        return ("flat", "straight", "curved").index(self.fit.curve.shape)
+        return SHAPES.index(self.fit.curve.shape)
 
     @property
     def is_penalised(self) -> bool:
@@ -65,30 +68,29 @@ def gather(sample: Sample, fits: Mapping[str, Fitted]) -> Field:
     data = sample.data
     contenders = [Contender(label, fit) for label, fit in fits.items() if fit.curve.edf is not None]
 
-    def baseline(shape: str, solver: Callable[[Data], Curve]) -> Contender:
-        found = next((each for each in contenders if each.fit.curve.shape == shape), None)
-        if found is None:
-            found = Contender(None, own_fit(sample, replace(solver(data), shape=shape), data))  # type: ignore[arg-type]
-            contenders.append(found)
-        return found
-
-    flat, straight = baseline("flat", constant), baseline("straight", line)
+    for shape, solver in zip(SHAPES, SOLVERS, strict=False):
+        if not any(each.fit.curve.shape == shape for each in contenders):
+            contenders.append(Contender(None, own_fit(sample, replace(solver(data), shape=shape), data)))
+    flat, straight = (next(each for each in contenders if each.rank == rank) for rank in (0, 1))
     flexible = _smooth(sample, contenders) or straight
     if flexible not in contenders:
         contenders.append(flexible)
-    weights = _weights(flexible.fit)
-    if data.distribution == "normal" and weights is not data.weights:
-        # A curve must beat the best that a line can do under these weights, not the line's unweighted fit.
-        weighted = replace(data, weights=weights)
-        refits = {
-            each: Contender(
-                each.label, own_fit(sample, replace(solver(weighted), shape=each.fit.curve.shape), weighted)
-            )
-            for each, solver in zip((flat, straight), (constant, line), strict=True)
-        }
-        contenders = [refits.get(each, each) for each in contenders]
-        flat, straight, flexible = refits[flat], refits[straight], refits.get(flexible, flexible)
-    return Field(sample, contenders, flat, straight, flexible, weights)
+    return reweighted(Field(sample, contenders, flat, straight, flexible, data.weights), flexible.fit.means)
+
+
+def reweighted(field: Field, means: Array) -> Field:
+    """The field with weights that follow the noise about these means."""
+    sample, weights = field.sample, _weights(field.sample, means)
+    if sample.data.distribution != "normal" or weights is field.weights:
+        return replace(field, weights=weights)
+    # A curve must beat the best that a line can do under these weights, not the line's unweighted fit.
+    data = replace(sample.data, weights=weights)
+    refits = {
+        each: Contender(each.label, own_fit(sample, replace(solver(data), shape=each.fit.curve.shape), data))
+        for each, solver in zip((field.flat, field.line), SOLVERS, strict=True)
+    }
+    contenders, flexible = [refits.get(each, each) for each in field.contenders], field.flexible
+    return Field(sample, contenders, refits[field.flat], refits[field.line], refits.get(flexible, flexible), weights)
 
 
 def own_fit(sample: Sample, curve: Curve, data: Data) -> Fitted:
@@ -104,18 +106,19 @@ def _smooth(sample: Sample, contenders: list[Contender]) -> Contender | None:
         own = Contender(None, own_fit(sample, penalised_smooth(sample.data), sample.data))
     except NotApplicable:
         return None
-    same = (each for each in contenders if each.is_penalised and np.isclose(each.fit.curve.edf, own.fit.curve.edf))
+    edf = own.fit.curve.edf or 0
+    same = (each for each in contenders if each.is_penalised and np.isclose(each.fit.curve.edf or 0, edf))
     return next(same, own)
 
 
-def _weights(flexible: Fitted) -> Array:
-    data, means = flexible.sample.data, flexible.means
+def _weights(sample: Sample, means: Array) -> Array:
+    data = sample.data
     if link := LINKS.get(data.distribution):
         variances = link.variance(means)
         floor = 0.0 if data.distribution == "gamma" else LEAST_VARIANCE * variances.mean()
         return data.weights / np.maximum(variances, floor)
     weights = data.weights
-    if power := VARIANCE_POWERS.get(flexible.sample.spec.variance):
+    if power := VARIANCE_POWERS.get(sample.spec.variance):
         weights = weights / np.maximum(means, data.y[data.y > 0].min()) ** power
     variances = row_variances(data, (data.y - means) * np.sqrt(weights))
     return weights if (variances == 1).all() else weights / variances

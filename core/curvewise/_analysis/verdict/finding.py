@@ -94,9 +94,9 @@ def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
     finding = Finding(sample, trials)
     if without := without_wild_row(contest, units, board):
         finding, board = replace(finding, wild_row=without.row, overruled=board), without.board
-    finding = _ranked(finding, board)
-
     unit, by_unit = _unused_unit(contest, board)
+    # Where the two disagree, the model to recommend is the one that does not count on independent rows.
+    finding = _ranked(finding, board if by_unit.winner.rank == board.winner.rank else by_unit)
     black_box = _better_black_box(trials, finding.recommended)
     winner = board.winner
     doubts: dict[Doubt, bool] = {

@@ -63,7 +63,7 @@ def _overall(fit: Fit) -> str:
     view, words = fit.groups[0], fit.sample.words
     start, end = (words.x_at(x) for x in view.x_range)
     change = words.y_change(view.contrast(*view.x_range))
-    return f"As {words.x} goes from {start} to {end}, it has {words.y} ending up {change}."
+    return f"From one end of the data ({start}) to the other ({end}), {words.y} ends up {change}."
 
 
 def _in_group(fit: Fit, sentence: str) -> str:

@@ -17,6 +17,9 @@ Scores = dict[Contender, float]
 
 # Many curves are tried against one line, so each pays this much more. Under serial noise it pays twice.
 CURVE_PRICE = 4.0
+# A cycle that a search found is a claim on top of that, and pays again. It pays once more if it comes round fewer times
+# than this, since any two bumps look like a cycle.
+LEAST_REPEATS = 2.5
 # A penalised smooth takes the lead when it beats the leader in an F test at this chance.
 SMOOTH_P = 0.005
 # A series drifts when its flat fit is worth fewer independent rows than this.
@@ -101,7 +104,11 @@ def _price(contender: Contender, n: float, small_sample: bool) -> float:
     groups, k = len(contender.fit.sample.groups), contender.size
     each = max(float(special.chdtri(groups, special.chdtrc(1, np.log(n)))) / groups, 2.0)
     correction = 2 * k * (k + 1) / max(n - k - 1, 0.5) if small_sample else 0.0
-    return k * each + correction + contender.fit.curve.search_cost + CURVE_PRICE * (contender.rank == 2)
+    curve, (low, high) = contender.fit.curve, contender.fit.data.x_range
+    claims = int(contender.rank == 2)
+    if curve.period and curve.search_cost:
+        claims += 1 + (high - low < LEAST_REPEATS * curve.period)
+    return k * each + correction + curve.search_cost + CURVE_PRICE * claims
 
 
 def _priced(field: Field, terms: Scores, n: float, small_sample: bool) -> Board:

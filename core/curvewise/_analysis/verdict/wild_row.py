@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from curvewise._analysis.verdict.clusters import UnitNoise
-from curvewise._analysis.verdict.contenders import Contender, Field
+from curvewise._analysis.verdict.contenders import Contender, Field, reweighted
 from curvewise._analysis.verdict.scoring import Board, score
 from curvewise._contract.data import Array, Codes
 
@@ -22,7 +22,6 @@ MOST_ROWS = 5000
 class WithoutRow:
     row: int
     board: Board
-    values: dict[Contender, Array]
 
 
 def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> WithoutRow | None:
@@ -30,29 +29,29 @@ def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> Wit
     winner, data = board.winner, field.sample.data
     if board.is_exact or data.distribution == "binomial":
         return None
-    # A winner that bends to reach the row hides it, so it is looked for from the next simpler shape too.
-    simpler = [field.flat, field.line][winner.rank - 1] if winner.rank else None
-    found = (_wild_row(field, each) for each in (winner, simpler) if each)
-    if (row := next((each for each in found if each is not None), None)) is None and winner.rank:
-        row = _lone_row(field)
-    if row is None:
-        return None
-    rows = np.flatnonzero((data.x == data.x[row]) & (data.y == data.y[row]) & (data.group == data.group[row]))
-    if data.n - len(rows) - field.line.size < 2:
-        return None
-    values = {
-        each: _without(each, rows) if data.n <= MOST_ROWS or each.rank < 2 else each.fit.values for each in board.scores
-    }
-    kept = np.ones(data.n)
+    # A winner that bends to reach the row hides it, so it is looked for from the next simpler shape first.
+    simpler = [(field.flat, field.line)[winner.rank - 1]] if winner.rank else []
+    suspects = [*(_wild_row(field, each) for each in (*simpler, winner)), _lone_row(field) if winner.rank else None]
+    for row in dict.fromkeys(each for each in suspects if each is not None):
+        rows = np.flatnonzero((data.x == data.x[row]) & (data.y == data.y[row]) & (data.group == data.group[row]))
+        if data.n - len(rows) - field.line.size < 2:
+            continue
+        other = _score_without(field, units, rows)
+        if other.winner.rank != winner.rank:
+            return WithoutRow(row, other)
+        # To a line, the end of a steep curve looks wild. That is no reason to choose another curve without it.
+        if other.winner.label != winner.label and _wild_row(field, other.winner) == row:
+            return WithoutRow(row, other)
+    return None
+
+
+def _score_without(field: Field, units: UnitNoise | None, rows: Codes) -> Board:
+    kept = np.ones(field.sample.data.n)
     kept[rows] = 0
     with np.errstate(all="ignore"):
-        other = score(field, units, values, kept)
-    if other.winner is winner:
-        return None
-    # To a line, the end of a steep curve looks wild. That is no reason to choose another curve without it.
-    if other.winner.rank == winner.rank and _wild_row(field, other.winner) != row:
-        return None
-    return WithoutRow(row, other, values)
+        if units is None:  # the row may have passed for a wider spread around it
+            field = reweighted(field, field.flexible.fit.scale.mean(_without(field.flexible, rows)))
+        return score(field, units, {each: _without(each, rows) for each in field.contenders}, kept)
 
 
 def _wild_row(field: Field, contender: Contender) -> int | None:
@@ -81,7 +80,7 @@ def _lone_row(field: Field) -> int | None:
 def _without(contender: Contender, rows: Codes) -> Array:
     """The predictions of a refit without some rows: exact for least squares, and otherwise one Newton step."""
     fit = contender.fit
-    if fit.is_black_box:
+    if fit.is_black_box or (fit.data.n > MOST_ROWS and contender.rank == 2):
         return fit.values
     influence = fit.influence
     pull, response = influence.of(rows)
