@@ -16,6 +16,8 @@ Progress = Callable[[int, int, Model], object]
 
 # Several screens' worth of charts and sentences, and the last few sets of models.
 MOST_RESULTS, MOST_COMPARISONS = 200, 8
+# Fits that were previewed or removed are kept for a while, in case the user comes back to them.
+MOST_SPARE_FITS = 20
 
 
 @dataclass
@@ -53,11 +55,14 @@ class Bench:
         finished = run_trials(missing, self.arena, isolate=True)
         for done, model in enumerate(missing):
             progress(done, len(missing), model)
-            self.trials[model] = next(finished)
+            self.trials.setdefault(model, next(finished))
         return [self.trials[model] for model in models]
 
     def compare(self, models: Sequence[Model], progress: Progress = lambda *_: None) -> Comparison:
         trials = self.run(models, progress)
+        spare = [model for model, trial in list(self.trials.items()) if trial.fit and model not in models]
+        for model in spare[:-MOST_SPARE_FITS]:
+            self.trials.pop(model, None)
         return self._comparisons.get(tuple(trials), lambda: Comparison.of(self.arena, trials))
 
     def bootstrap(self, model: Model) -> None:

@@ -8,9 +8,10 @@ import streamlit as st
 
 from curvewise._app import drawing, session, sidebar, text
 from curvewise._app.launch import Opening
-from curvewise._app.screens import compare, data, families, present, reading, shape, understand
+from curvewise._app.screens import compare, data, families, filters, present, reading, shape, understand
 from curvewise._app.session import Analysis
 from curvewise._app.workspace import Workspace
+from curvewise._contract.errors import CurvewiseError
 
 HERE = Path(__file__).parent
 FIRST_PAGE = "Shape"
@@ -61,7 +62,13 @@ def _prepare(work: Workspace) -> Analysis | None:
         sidebar.question(work)
     for note in work.notes:
         text.notice(note, "warning")
-    analysis = session.analyse(work)
+    try:
+        analysis = session.analyse(work)
+    except CurvewiseError as refusal:
+        text.notice(str(refusal), "error")
+        with st.container(horizontal=True):
+            filters.undo_buttons(work)
+        return None
     with st.sidebar:
         sidebar.result(analysis)
     return analysis

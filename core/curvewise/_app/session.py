@@ -39,7 +39,11 @@ def start(opening: Opening) -> Workspace:
 def _opened(opening: Opening, first_example: Source) -> Workspace:
     if "example" in st.query_params:
         return link.from_query(st.query_params.to_dict())
-    source = Source(Path(opening.file).name, Path(opening.file)) if opening.file else first_example
+    source = first_example
+    if opening.file:
+        path = Path(opening.file)
+        examples = (Source(name) for name, entry in CATALOGUE.items() if entry.path.resolve() == path)
+        source = next(examples, Source(path.name, path))
     lineup = Lineup.only(opening.models) if opening.models else Lineup()
     return Workspace(source, deepcopy(opening.keywords), deepcopy(opening.read_options), lineup)
 
@@ -102,7 +106,7 @@ class Analysis:
     def report(self) -> Report:
         return self.bench.once(Report, self.comparison, **self._view())
 
-    @cached_property
+    @property
     def presented(self) -> Report:
         """The same report with the presenter's choices, for the slides and the exports."""
         shown = tuple(self.picked_models("shown")) or None

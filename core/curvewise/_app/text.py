@@ -74,11 +74,6 @@ def label(text: object) -> str:
     return f"{fence} {line} {fence}"
 
 
-def sentence(reason: str) -> str:
-    """A reason such as "it needs x above 0", made to stand alone."""
-    return reason[:1].upper() + reason[1:].rstrip(".") + "."
-
-
 @contextmanager
 def guarded() -> Iterator[None]:
     """A failure costs only the part of the page that it happens in, and is never shown as a traceback."""

@@ -18,7 +18,7 @@ from curvewise._present.theme import Theme
 def summary(analysis: Analysis) -> None:
     """For beside a result, so that nobody quotes it without knowing."""
     if titles := [check.title.lower() for check in run_checks(analysis.fit) if check.status == "warning"]:
-        found = f"Look at {count(len(titles), 'check')} before you quote this: {listed(titles)}."
+        found = f"{count(len(titles), 'check')} to look at: {listed(titles)}."
         text.notice(f"{found} The Understand page has the details.", "warning")
 
 

@@ -113,7 +113,7 @@ def _cards(analysis: Analysis) -> None:
             with card, text.guarded():
                 with st.container(gap=None):
                     text.title(label, "" if sample.spec.group else colours[label])
-                    text.aside(text.sentence(charts.standing(comparison, label)).rstrip("."))
+                    text.aside(charts.standing(comparison, label).capitalize())
                 style = {"size": CARD, "colour": colours[label], "key": "none"}
                 spec = bench.once(charts.fit_chart, fit, analysis.axes, drawing.theme(), **style)
                 drawing.chart(spec, has_caption=False)
@@ -175,7 +175,7 @@ def _left_out(analysis: Analysis) -> None:
             with st.container(gap=None):
                 tags = {"ok": "fitted", "not_applicable": "does not suit this data", "failed": "failed"}
                 text.title(label, tag=tags[trial.status], width="content")
-                text.paragraph(text.sentence(trial.reason))
+                text.paragraph(f"Reason: {trial.reason.rstrip('.')}.")
             _icon_buttons(analysis, label, ["Tune", "Remove"])
     for model in dict.fromkeys(analysis.work.lineup.removed):
         with st.container(horizontal=True, vertical_alignment="center", border=True):

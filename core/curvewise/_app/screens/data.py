@@ -42,7 +42,9 @@ SETTING_NAMES = {
 def show(work: Workspace) -> None:
     if work.problem is None:
         entry = CATALOGUE[work.source.name] if work.source.is_example else None
-        text.heading(entry.title if entry else work.source.name, entry.question if entry else "Your data")
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            text.heading(entry.title if entry else work.source.name, entry.question if entry else "Your data")
+            reading.way_back()
     parts = {"Table": _table, "Related columns": _related, "Roles and names": _roles, "Filters": filters.show}
     parts = {"Table": _table} if work.problem else parts | {"Method": _method}
     parts |= {"Examples": _gallery, "Paste": _paste}

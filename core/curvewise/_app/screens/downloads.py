@@ -28,13 +28,16 @@ FILES = {
 
 
 def menu(analysis: Analysis) -> None:
-    opened = st.popover(
-        "Export and share", icon=":material/download:", width="stretch", key="export", on_change="rerun"
+    dialog = st.dialog("Export and share", width=560, on_dismiss="rerun")(_offers)
+    st.button(
+        "Export and share", "export", icon=":material/download:", width="stretch", on_click=dialog, args=(analysis,)
     )
-    if opened.open:
-        with opened, st.container(width=400, gap="xsmall"), text.guarded():
-            _files(analysis)
-            _link(analysis)
+
+
+def _offers(analysis: Analysis) -> None:
+    with st.container(gap="xsmall"), text.guarded():
+        _files(analysis)
+        _link(analysis)
 
 
 def rows_switch(analysis: Analysis, key: str) -> None:
@@ -60,7 +63,9 @@ def _files(analysis: Analysis) -> None:
         for extension, label in FILES.items():
             button(label, extension, partial(render, report, extension))
     button("Save to reopen later", SAVED, partial(render, replace(report, rows=True), SAVED))
-    text.aside("A saved analysis always holds the whole table, unused columns included. Drop it here to reopen it.")
+    text.aside(
+        "A saved analysis always holds the whole table, unused columns included. Drop it on the page to reopen it."
+    )
 
 
 def _link(analysis: Analysis) -> None:

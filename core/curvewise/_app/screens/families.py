@@ -37,7 +37,7 @@ def show(analysis: Analysis | None) -> None:
 def _card(family: InstalledFamily, analysis: Analysis | None) -> None:
     text.title(family.about.title, tag=f"{family.name} · from {family.package} {family.version}")
     if family.error:
-        text.notice(text.sentence(family.error), "error")
+        text.notice(f"Not available: {family.error.rstrip('.')}.", "error")
         return
     text.paragraph(family.about.suits)
     handled = [words for capability, words in HANDLES.items() if family.can(capability)]

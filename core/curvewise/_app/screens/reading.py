@@ -32,6 +32,10 @@ def trouble(work: Workspace) -> None:
     else:
         text.heading("This file cannot be used as it was read", work.source.name)
         text.notice(str(problem), "error")
+    way_back()
+
+
+def way_back() -> None:
     if previous := session.previous():
         st.button(f"Go back to {text.label(previous.source.name)}", icon=":material/undo:", on_click=session.go_back)
 
