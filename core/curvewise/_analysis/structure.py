@@ -32,7 +32,7 @@ UNIT_NAME = re.compile(
 )
 # Rows of a unit must be alike beyond this chance. A column whose name says that it is a unit needs less proof.
 ALIKE_P, NAMED_ALIKE_P = 1e-3, 0.05
-# It matters when it raises the variance of a trend or a bend this much.
+# It matters when it raises the variance of an estimate this much.
 LEAST_DESIGN_EFFECT = 1.5
 
 
@@ -88,9 +88,14 @@ def unit_behind(fit: Fitted) -> tuple[str, Codes] | None:
     if not alike:
         return None
     x, residuals = sample.data.x, fit.influence.residuals
-    shapes = np.linalg.qr(np.vander((x - x.mean()) / x.std(), 3, increasing=True))[0].T[1:]
-    effects = {name: max(_design_effect(codes, shape, residuals) for shape in shapes) for name, codes in alike.items()}
-    mattering = [name for name in alike if effects[name] >= LEAST_DESIGN_EFFECT]
+    shapes = np.linalg.qr(np.vander((x - x.mean()) / x.std(), 3, increasing=True))[0].T
+    # Any category shifts the level of y, so for a column that is not named as a unit only a trend or a bend counts.
+    mattering = [
+        name
+        for name, codes in alike.items()
+        if max(_design_effect(codes, shape, residuals) for shape in shapes[0 if _is_named_as_unit(name) else 1 :])
+        >= LEAST_DESIGN_EFFECT
+    ]
     if not mattering:
         return None
     name = max(mattering, key=lambda name: (_is_named_as_unit(name), _strength(alike[name], residuals)))
@@ -114,7 +119,7 @@ def _are_alike(name: str, codes: Codes, residuals: Array) -> bool:
 def _strength(codes: Codes, residuals: Array) -> float:
     """The correlation between two rows of one unit."""
     between, within = _analysis_of_variance(codes, residuals)
-    return float((between - within) / (between + (len(codes) / (codes.max() + 1) - 1) * within))
+    return (between - within) / (between + (len(codes) / (int(codes.max()) + 1) - 1) * within)
 
 
 def _design_effect(codes: Codes, shape: Array, residuals: Array) -> float:

@@ -46,7 +46,8 @@ class Noise:
 
     def variance(self, gradient: Array) -> Array:
         loadings = gradient @ self.root
-        return np.maximum(np.einsum("ij,ij->i", loadings @ self.meat, loadings), 0)
+        variance: Array = np.maximum(np.einsum("ij,ij->i", loadings @ self.meat, loadings), 0)
+        return variance
 
     def df(self, gradient: Array) -> Array:
         if self.df_of is None:

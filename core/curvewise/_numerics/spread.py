@@ -62,7 +62,7 @@ def row_variances(data: Data, residuals: Array) -> Array:
     if not spread.degree and (by_group == 1).all():
         return np.ones(data.n)
     variances = spread(data.x) * by_group[data.group]
-    return np.maximum(variances / variances.mean(), 1 / MOST_WEIGHT)
+    return np.asarray(np.maximum(variances / variances.mean(), 1 / MOST_WEIGHT))
 
 
 def _group_variances(group: Codes, squares: Array, n_groups: int) -> Array:

@@ -42,7 +42,7 @@ def judge(arena: Arena, trials: Mapping[str, Trial]) -> Verdict:
         finding.recommended,
         finding.shortlist,
         finding.best_formula,
-        disagreement and disagreement.stretch,
+        disagreement.stretch if disagreement else None,
         tuple(notes.notes(finding, disagreement, arena)),
         finding.scores,
     )

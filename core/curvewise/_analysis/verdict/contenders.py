@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Final
+from typing import Literal
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from curvewise._numerics.spread import row_variances
 LEAST_VARIANCE = 0.05
 # A smooth needs this many different values of x in a group to be more than a line.
 LEAST_DISTINCT = 3
-SHAPES: Final = ("flat", "straight", "curved")
+SHAPES: tuple[Literal["flat", "straight", "curved"], ...] = ("flat", "straight", "curved")
 SOLVERS: tuple[Callable[[Data], Curve], ...] = (constant, line)
 
 

@@ -16,6 +16,10 @@ Direction = Literal["rises", "falls", "turns", "cycles", "none"]
 SMALL_TURN, LARGE_TURN = 0.1, 0.6
 # The two ends of a move were picked for being far apart, so it must be clear at a stricter level than usual.
 CLEAR = 0.99
+# A modest turn must also hold this share of the rows, or it is a few odd ones at the edge.
+LEAST_SHARE = 0.02
+# A group that moves less than this share of the most is counted only if its move is clear.
+SLIGHT = 0.25
 # With this few values of x, the curve between them is the model's guess.
 FEW_VALUES = 20
 LEAST_CYCLES = 1.9
@@ -34,9 +38,13 @@ def course_of(fit: Fitted, rivals: Sequence[Fitted] = ()) -> Course:
         return Course()
     effects = [Effects(fit, group, level=CLEAR) for group in range(len(fit.sample.groups))]
     courses = [_course(each, rivals) for each in effects]
-    if len({course for course, _ in courses}) > 1:
+    if len(courses) > 1:
+        sizes = [np.ptp(each.mean(move)) for (_, move), each in zip(courses, effects, strict=True)]
+        agree = len({course for course, _ in courses}) == 1
         courses = [
-            (course, move) for (course, move), each in zip(courses, effects, strict=True) if _is_clear(each, move)
+            (course, move)
+            for (course, move), each, size in zip(courses, effects, sizes, strict=True)
+            if (agree and size >= SLIGHT * max(sizes)) or _is_clear(each, move)
         ]
     found = {course for course, _ in courses}
     if len(found) == 1 and len(courses) == len(effects):
@@ -53,7 +61,7 @@ def _supported_grid(effects: Effects) -> Array:
     if len(distinct := sample.distinct_x[effects.group]) <= FEW_VALUES:
         return distinct
     grid = effects.grid(100)
-    return grid[~sample.is_extrapolated(grid, effects.group)]
+    return np.compress(~sample.is_extrapolated(grid, effects.group), grid)
 
 
 def _course(effects: Effects, rivals: Sequence[Fitted]) -> tuple[Course, Array]:
@@ -67,11 +75,15 @@ def _course(effects: Effects, rivals: Sequence[Fitted]) -> tuple[Course, Array]:
         first, last = effects.mean(x[0] + cycle), effects.mean(x[-1] - cycle)
         trend = last.mean() - first.mean()
         on = f" on a {'rising' if trend > 0 else 'falling'} trend" if abs(trend) > np.ptp(first) / 2 else ""
-        return Course("cycles", f"moves in a cycle of about {effects.fitted.sample.words.x_by(period)}{on}"), main
+        words = effects.fitted.sample.words
+        length = words.x_by(period) + ("" if words.x_unit or words.is_time else f" units of {words.x}")
+        return Course("cycles", f"moves in a cycle of about {length}{on}"), main
     if not max(rise, fall) > 0:
         return Course(), main
     shared = (_turn_share(Effects(each, effects.group).mean(x)) >= SMALL_TURN for each in (effects.fitted, *rivals))
-    if _turn_share(y) < LARGE_TURN and not (all(shared) and _is_clear(effects, other)):
+    if _turn_share(y) < LARGE_TURN and not (
+        all(shared) and _is_populated(effects, other) and _is_clear(effects, other)
+    ):
         return Course("rises", "rises") if rise > fall else Course("falls", "falls"), main
     return Course("turns", _turns(y, min(rise, fall) / 2, rises_first=up[0] < down[0])), main
 
@@ -94,6 +106,11 @@ def _turns(y: Array, size: float, rises_first: bool) -> str:
     if max(_largest_rise(-y[: top + 1])[0], _largest_rise(y[top:])[0]) > size:
         return "rises and falls more than once"
     return "rises and then falls" if rises_first else "falls and then rises"
+
+
+def _is_populated(effects: Effects, move: Array) -> bool:
+    x = effects.fitted.sample.data.by_group()[effects.group].x
+    return bool(np.mean((x >= move[0]) & (x <= move[1])) >= LEAST_SHARE)
 
 
 def _is_clear(effects: Effects, move: Array) -> bool:

@@ -68,7 +68,10 @@ class Finding:
     def best_formula(self) -> str | None:
         if self.recommended is None or _is_formula(self.fit(self.recommended)):
             return None
-        return next((label for label in self.scores if _is_formula(self.fit(label))), None)
+        # Waves can mimic any curve, so a cycle is offered only when the data cannot rule it out.
+        able = (label for label in self.scores if label in self.shortlist or not self.fit(label).curve.period)
+        fits = ((label, self.fit(label)) for label in able)
+        return next((label for label, fit in fits if fit.curve.shape != "flat" and _is_formula(fit)), None)
 
 
 def _is_formula(fit: Fit) -> bool:
@@ -99,22 +102,25 @@ def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
     finding = _ranked(finding, board if by_unit.winner.rank == board.winner.rank else by_unit)
     black_box = _better_black_box(trials, finding.recommended)
     winner = board.winner
+    # Drift is no explanation for what a formula accounts for so well that its residuals are independent.
+    may_be_drift = bool(board.drifting) and (winner in board.serial or winner.is_penalised)
     doubts: dict[Doubt, bool] = {
         "unit": by_unit.winner.rank != winner.rank,
         "wild row": bool(finding.overruled and finding.overruled.winner.rank == 0 < winner.rank),
         "few values": winner.rank > 0 and max(len(x) for x in sample.distinct_x) <= FEW_VALUES,
         "few rows": board.n < FEW_ROWS and not (winner.rank and board.lead >= OVERWHELMING),
-        "drift": board.drifts and not (winner.rank and board.lead >= STRONG),
+        "drift": winner in board.drifting or (may_be_drift and board.lead < STRONG),
         "black box": black_box is not None and winner.rank < 2,
     }
     doubt = next((name for name, applies in doubts.items() if applies), None)
-    needs_lead = board.drifts or board.n < FEW_ROWS
-    has_direction = (
-        by_unit.winner.rank > 0 and doubt != "wild row" and not (needs_lead and board.lead_over_flat < STRONG)
-    )
-    shown = winner.fit if winner.label is None else finding.fit(winner.label)
-    rivals = [each.fit for each, value in board.scores.items() if each.rank == 2 and value <= board.best(2) + STRONG]
-    course = course_of(shown, rivals) if has_direction else Course()
+    needs_lead = may_be_drift or board.n < FEW_ROWS
+    course = Course()
+    if by_unit.winner.rank and not (needs_lead and board.lead_over_flat < STRONG):
+        rivals = [
+            each.fit for each, value in board.scores.items() if each.rank == 2 and value <= board.best(2) + STRONG
+        ]
+        shown = winner.fit if winner.label is None else finding.fit(winner.label)
+        course = course_of(without.fit) if without else course_of(shown, rivals)
     if doubt in ("drift", "few rows", "unit") and course.direction in ("turns", "cycles"):
         # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
         course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()

@@ -15,6 +15,8 @@ from curvewise._data.words import count, listed, number
 STRETCH = 0.5
 # Models that stay within this share of y's range of each other draw the same curve.
 NEGLIGIBLE = 0.005
+# A formula with this many times the smoother's error is no stand-in for it.
+FAR = 1.5
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,7 @@ def _caveats(finding: Finding) -> Iterator[str]:
     if finding.unit and finding.doubt != "unit":
         yield (
             f"Rows with the same {sample.name(finding.unit)} are alike. Allowing for that leaves the shape as it is, "
-            f"but the intervals are too narrow until “{finding.unit}” is set as the cluster."
+            f"but the intervals cannot be trusted until “{finding.unit}” is set as the cluster."
         )
     gaps = sorted({gap for group in sample.gaps for gap in group})
     if gaps and finding.doubt != "few values":
@@ -93,7 +95,8 @@ def _formula_cost(finding: Finding, formula: str) -> str:
     if not np.isfinite(errors).all():
         errors, kind = [finding.fit(label).stats.sigma or np.nan for label in labels], "error"
     theirs, ours = errors
-    opening = f"If you need a formula, the best is “{formula}”: its typical {kind} is {words.y_by(theirs)}"
+    best = "No formula comes close, and the best is" if theirs > FAR * ours else "If you need a formula, the best is"
+    opening = f"{best} “{formula}”: its typical {kind} is {words.y_by(theirs)}"
     if not theirs > 1.001 * ours > 0:
         return f"{opening}, which is no more than that of “{labels[1]}”."
     return (

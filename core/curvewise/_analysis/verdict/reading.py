@@ -24,7 +24,7 @@ def reading(finding: Finding, label: str) -> str:
             return _in_group(fit, _own(fit))
         if said := _turn(fit) if finding.course.direction == "turns" else _per_doubling(fit):
             return _in_group(fit, said)
-        if formula and finding.course.direction != "turns" and Parameters(other := finding.fit(formula)).quantities(0):
+        if formula in finding.shortlist and Parameters(other := finding.fit(formula)).quantities(0):
             return f"By the best formula, “{formula}”, {_lowered(_in_group(other, _own(other)), fit)}"
         return _in_group(fit, _overall(fit) if finding.course.direction in ("rises", "falls") else _own(fit))
     except CurvewiseError:

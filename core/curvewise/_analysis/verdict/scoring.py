@@ -17,12 +17,12 @@ Scores = dict[Contender, float]
 
 # Many curves are tried against one line, so each pays this much more. Under serial noise it pays twice.
 CURVE_PRICE = 4.0
-# A cycle that a search found is a claim on top of that, and pays again. It pays once more if it comes round fewer times
-# than this, since any two bumps look like a cycle.
+# So does a cycle that a search found, being a claim on top of a curve. It pays a third time if it comes round fewer
+# times than this, since any two bumps look like a cycle.
 LEAST_REPEATS = 2.5
 # A penalised smooth takes the lead when it beats the leader in an F test at this chance.
 SMOOTH_P = 0.005
-# A series drifts when its flat fit is worth fewer independent rows than this.
+# Residuals drift when they are worth fewer independent rows than this.
 LEAST_EFFECTIVE_ROWS = 10
 # A misfit below this share of y's variation, or of its size, is rounding.
 EXACT, ROUNDING = 1e-16, 1e-28
@@ -36,7 +36,8 @@ class Board:
     is_exact: bool = False
     serial: frozenset[Contender] = frozenset()
     """The contenders whose residuals were scored as serially correlated."""
-    drifts: bool = False
+    drifting: frozenset[Contender] = frozenset()
+    """Those whose residuals wander so slowly that they could hide a trend or a bend."""
 
     @property
     def winner(self) -> Contender:
@@ -99,15 +100,15 @@ def _log_squares(misfits: Scores, floor: float, n: float) -> Scores:
     return {each: n * float(np.log(max(misfit, floor, 1e-300))) for each, misfit in misfits.items()}
 
 
-def _price(contender: Contender, n: float, small_sample: bool) -> float:
+def _price(contender: Contender, n: float, small_sample: bool, serial: bool = False) -> float:
     """ln n for a parameter. Groups add theirs together, so each set pays the χ² that is as rare as ln n is for one."""
     groups, k = len(contender.fit.sample.groups), contender.size
     each = max(float(special.chdtri(groups, special.chdtrc(1, np.log(n)))) / groups, 2.0)
     correction = 2 * k * (k + 1) / max(n - k - 1, 0.5) if small_sample else 0.0
     curve, (low, high) = contender.fit.curve, contender.fit.data.x_range
-    claims = int(contender.rank == 2)
+    claims = (contender.rank == 2) * (1 + serial)
     if curve.period and curve.search_cost:
-        claims += 1 + (high - low < LEAST_REPEATS * curve.period)
+        claims = 2 + (high - low < LEAST_REPEATS * curve.period)
     return k * each + correction + curve.search_cost + CURVE_PRICE * claims
 
 
@@ -136,9 +137,10 @@ def _serial(field: Field, timeline: Timeline, powers: Mapping[Contender, tuple[A
     # A fit inside the slots is credited at the noise between them, where that is greater.
     variance = max(bands.sum(axis=1).min() / n, inside.min() / max(n_inside, 1), floor, 1e-300)
     scores = {
-        each: noise.score + float(within / variance) + _price(each, n, True) + CURVE_PRICE * (each.rank == 2)
+        each: noise.score + float(within / variance) + _price(each, n, small_sample=True, serial=True)
         for (each, noise), within in zip(noises.items(), inside, strict=True)
     }
-    drifts = effective_length(timeline, noises[field.flat]) < LEAST_EFFECTIVE_ROWS
+    lengths = {each: effective_length(timeline, noises[each]) for each in (field.flat, field.line)}
+    drifting = frozenset(each for each, length in lengths.items() if length < LEAST_EFFECTIVE_ROWS)
     serial = frozenset({field.line, *(each for each, noise in noises.items() if not noise.is_white)})
-    return Board(scores, n, serial=serial, drifts=drifts)
+    return Board(scores, n, serial=serial, drifting=drifting)

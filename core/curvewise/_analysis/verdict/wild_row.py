@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from curvewise._analysis.fitted import Fitted
 from curvewise._analysis.verdict.clusters import UnitNoise
-from curvewise._analysis.verdict.contenders import Contender, Field, reweighted
+from curvewise._analysis.verdict.contenders import SOLVERS, Contender, Field, own_fit, reweighted
 from curvewise._analysis.verdict.scoring import Board, score
 from curvewise._contract.data import Array, Codes
+from curvewise._contract.errors import NotApplicable
+from curvewise._numerics.smooth import penalised_smooth
 
 # A row is wild when normal noise would put any row that far out with less than this chance.
 WILD_P = 0.05
@@ -22,6 +25,8 @@ MOST_ROWS = 5000
 class WithoutRow:
     row: int
     board: Board
+    fit: Fitted
+    """A fit to the other rows, of the shape that wins without it."""
 
 
 def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> WithoutRow | None:
@@ -37,11 +42,15 @@ def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> Wit
         if data.n - len(rows) - field.line.size < 2:
             continue
         other = _score_without(field, units, rows)
-        if other.winner.rank != winner.rank:
-            return WithoutRow(row, other)
         # To a line, the end of a steep curve looks wild. That is no reason to choose another curve without it.
-        if other.winner.label != winner.label and _wild_row(field, other.winner) == row:
-            return WithoutRow(row, other)
+        is_other = other.winner.label != winner.label and _wild_row(field, other.winner) == row
+        if other.winner.rank != winner.rank or is_other:
+            rest = field.sample.take(np.delete(np.arange(data.n), rows))
+            try:
+                curve = (*SOLVERS, penalised_smooth)[other.winner.rank](rest.data)
+                return WithoutRow(row, other, own_fit(rest, curve, rest.data))
+            except NotApplicable:  # the row is its group's only one at another x, so no line can do without it
+                continue
     return None
 
 

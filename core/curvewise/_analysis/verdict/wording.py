@@ -1,5 +1,7 @@
 """The verdict in words: a headline, and a reason of two sentences at most."""
 
+import re
+
 from curvewise._analysis.verdict.finding import STRONG, Finding
 from curvewise._analysis.verdict.reading import reading
 from curvewise._data.words import count
@@ -9,37 +11,34 @@ SCALES = {"binomial": " on the log-odds scale", "poisson": " on the log scale", 
 
 
 def headline(finding: Finding) -> str:
-    words, shape = finding.sample.words, finding.shape
-    if shape == "flat":
-        said = f"No clear evidence that {words.y} changes with {words.x}"
-    elif shape == "straight":
-        said = f"{_movement(finding)}, with no clear evidence of a curve"
-    elif shape == "curved":
-        said = _bending(finding)
-    elif finding.course.direction == "none":
-        said = f"The data do not settle how {words.y} changes with {words.x}"
-    else:
-        said = f"{_movement(finding)}, but the shape is unclear"
-    return said + "."
+    words = finding.sample.words
+    if finding.shape == "flat":
+        return f"No clear evidence that {words.y} changes {_along(finding)}."
+    if finding.shape != "unclear":
+        return f"{_shape(finding)}."
+    if finding.course.direction == "none":
+        return f"The data do not settle how {words.y} changes {_along(finding)}."
+    return f"{_movement(finding)}, but the shape is unclear."
 
 
 def reason(finding: Finding) -> str:
     if finding.doubt:
         return _doubted(finding)
-    label, board = finding.recommended, finding.board
+    label, board, claim = finding.recommended, finding.board, _claim(finding)
     assert board is not None
-    claim = _claim(finding)
     if label is None:
         return f"{claim}. None of the models compared can be recommended."
     if _is_outdone(finding):
         missing = ("a flat line", "a straight line", "a flexible curve")[board.winner.rank]
         does = "fits clearly better" if board.winner.rank == 2 else "does as well more simply"
-        return (
-            f"{claim}. “{label}” is the best of the models compared, but {missing}, which was not among them, {does}."
-        )
-    if board.winner.rank == 0:
-        return f"{claim}: no model does enough better than “{label}” to earn its extra terms{_rival(finding)}."
-    return f"{claim}; “{label}” balances fit and simplicity best{_rival(finding)}. {reading(finding, label)}".strip()
+        return f"{claim}. “{label}” is the best of the models compared, but {missing}, not among them, {does}."
+    if finding.wild_row is not None:  # the fit includes that row, so its reading cannot be repeated as it stands
+        more = "That row still pulls on the fit, so check it before quoting any figure."
+    elif label not in finding.scores:
+        return f"{claim}. Of the models compared, “{label}” predicts held-out rows best."
+    else:
+        more = reading(finding, label) if board.winner.rank else ""
+    return f"{claim}; “{label}” balances fit and simplicity best{_rival(finding)}. {more}".strip()
 
 
 def _is_outdone(finding: Finding) -> bool:
@@ -53,40 +52,49 @@ def _is_outdone(finding: Finding) -> bool:
     )
 
 
+def _along(finding: Finding) -> str:
+    words = finding.sample.words
+    return "over time" if words.is_time else f"with {words.x}"
+
+
 def _movement(finding: Finding) -> str:
     """Such as "Yield rises with dose"."""
-    sample, course = finding.sample, finding.course
-    words = sample.words
-    # A name with capitals of its own, such as pH, is left as typed, and so is a column's raw name.
-    y = words.start(words.y) if words.y.split()[0].isalpha() and words.y.split()[0].islower() else words.y
-    along = "over time" if words.is_time else f"with {words.x}"
+    sample, course, along = finding.sample, finding.course, _along(finding)
+    # A plain word takes a capital. A name such as y, pH or temp_c is left as typed.
+    y = sample.words.start(sample.words.y) if re.match(r"[a-z]{3,}( |$)", sample.words.y) else sample.words.y
     if course.phrase:
         return f"{y} {course.phrase}" + ("" if course.direction == "cycles" else f" {along}")
-    if len(sample.groups) == 1:
+    if sample.spec.group is None:
         return f"{y} changes {along}"
-    group = sample.name(str(sample.spec.group))
     if course.direction in ("rises", "falls"):
-        return f"{y} {course.direction} {along} for some values of {group}"
-    return f"{y} changes {along} in a way that depends on {group}"
+        return f"{y} {course.direction} {along} for some values of {sample.name(sample.spec.group)}"
+    return f"{y} changes {along} in a way that depends on {sample.name(sample.spec.group)}"
+
+
+def _shape(finding: Finding) -> str:
+    scale, course = SCALES.get(finding.sample.data.distribution, ""), finding.course
+    if finding.shape == "straight":
+        is_exact = finding.board is not None and finding.board.is_exact
+        how = "exactly along a straight line" if is_exact else f"with no clear evidence of a curve{scale}"
+        return f"{_movement(finding)}, {how}"
+    is_plain = course.direction in ("turns", "cycles") and course.phrase
+    return _movement(finding) + ("" if is_plain else f", but not in a straight line{scale}")
 
 
 def _claim(finding: Finding) -> str:
     sample, board = finding.sample, finding.board
     assert board is not None
-    words, scale = sample.words, SCALES.get(sample.data.distribution, "")
-    apart = "" if finding.wild_row is None else f" apart from {row_name(finding)}"
     if finding.shape == "flat":
-        return f"There is no clear evidence{apart} that {words.y} changes with {words.x}"
-    if finding.shape == "straight":
-        exactly = board.is_exact and not apart
-        how = "exactly along a straight line" if exactly else f"with no clear evidence of a curve{scale}{apart}"
-        return f"{_movement(finding)}, {how}"
-    return _bending(finding, scale)
-
-
-def _bending(finding: Finding, scale: str = "") -> str:
-    is_plain = finding.course.direction in ("turns", "cycles") and finding.course.phrase
-    return _movement(finding) + ("" if is_plain else f", but not in a straight line{scale}")
+        claim = f"There is no clear evidence that {sample.words.y} changes {_along(finding)}"
+    else:
+        claim = _shape(finding)
+    if board.winner.rank < 2 and board.winner in board.serial:
+        claim += ", beyond the wandering of a series whose neighbours are alike"
+    if finding.wild_row is not None:
+        claim += f", once {row_name(finding)} is set aside"
+    if finding.unit is not None:
+        claim += f", even allowing for the repeated rows of each {sample.name(finding.unit)}"
+    return claim
 
 
 def _rival(finding: Finding) -> str:
@@ -129,8 +137,8 @@ def _doubted(finding: Finding) -> str:
             )
         case "wild row":
             return (
-                f"The other rows show that {words.y} changes with {words.x}, but {row_name(finding)} lies so far from "
-                "them that it hides this. Check that row, and exclude it if it is a mistake."
+                f"{movement}, but {row_name(finding)} lies so far from the others that it hides this. "
+                "Check that row, and exclude it if it is a mistake."
             )
         case "few values":
             values = NUMBERS[max(len(x) for x in sample.distinct_x)]
