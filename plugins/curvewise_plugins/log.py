@@ -124,6 +124,6 @@ def histograms(values: plugin.Array) -> Any:
         counts, edges = np.histogram(shown, bins=int(np.clip(len(shown) ** 0.5, 5, 30)))
         bars = [{"low": edges[at], "high": edges[at + 1], "rows": rows} for at, rows in enumerate(counts.tolist())]
         x = alt.X("low:Q", title=title, bin="binned", axis=alt.Axis(format="~r", tickCount=5))
-        chart = alt.Chart({"values": bars}, width=260, height=180).mark_bar()
+        chart = alt.Chart(alt.InlineData(bars), width=260, height=180).mark_bar()
         charts.append(chart.encode(x, alt.X2("high"), alt.Y("rows:Q", title="Rows")))
     return alt.hconcat(*charts)
