@@ -171,8 +171,9 @@ def _field(field: dataclasses.Field[Any], hint: Any) -> Field:
     if len(others) > 1 or (others and others[0] not in KINDS):
         allowed = ", ".join(kind.__name__ if isinstance(kind, type) else str(kind) for kind in KINDS)
         raise CurvewiseError(f"its option {field.name} has the type {hint}; use a Literal, None and one of {allowed}")
-    default = field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
-    if default is dataclasses.MISSING:
+    # MISSING is told by its type, since a class that was pickled to a worker has a copy of it.
+    default = field.default_factory() if callable(field.default_factory) else field.default
+    if isinstance(default, type(dataclasses.MISSING)):
         raise CurvewiseError(f"its option {field.name} needs a default")
     choices = tuple(choice for literal in literals for choice in typing.get_args(literal))
     declared = Field(field.name, default, KINDS[others[0]] if others else None, choices, type(None) in members, about)
