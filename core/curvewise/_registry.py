@@ -3,7 +3,7 @@
 import importlib.metadata
 import inspect
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -61,12 +61,10 @@ class InstalledFamily:
         return self.package == "curvewise"
 
     @property
-    def plugin(self) -> object:
-        """The module, or other object, that holds the hooks."""
-        return self.manager and self.manager.get_plugin(self.name)
-
-    def has(self, hook: str) -> bool:
-        return self.manager is not None and bool(getattr(self.manager.hook, hook).get_hookimpls())
+    def hooks(self) -> dict[str, Any]:
+        """The function behind each hook that the family has."""
+        found = {hook: getattr(self.manager.hook, hook).get_hookimpls() for hook in HOOKS} if self.manager else {}
+        return {hook: marked[0].function for hook, marked in found.items() if marked}
 
     def can(self, capability: str) -> bool:
         return capability in self.about.capabilities
@@ -80,11 +78,11 @@ class InstalledFamily:
             return list(result) if isinstance(result, Iterator) else result
 
 
-def load(name: str, plugin: object, package: str = "", version: str = "") -> InstalledFamily:
-    """Check a module (or an entry point to one) against the contract. A manager of its own keeps its hooks apart."""
+def load(name: str, get_module: Callable[[], object], package: str = "", version: str = "") -> InstalledFamily:
+    """Check a module against the contract. A manager of its own keeps its hooks apart."""
     try:
         with guard(name, "loading"):
-            module = plugin.load() if isinstance(plugin, importlib.metadata.EntryPoint) else plugin
+            module = get_module()
             if inspect.isroutine(module):
                 raise CurvewiseError("its entry point must name a module of hooks, such as 'my_package.family'")
             manager = pluggy.PluginManager("curvewise")
@@ -147,7 +145,7 @@ def _discover() -> dict[str, InstalledFamily]:
     # Ours go first, so that they keep their names in a clash.
     for entry, package, version in sorted(entries, key=lambda each: (each[1] != "curvewise", each[1])):
         name = f"{package}/{entry.name}" if entry.name in found else entry.name
-        found[name] = load(name, entry, package, version)
+        found[name] = load(name, entry.load, package, version)
     return found
 
 
@@ -170,7 +168,7 @@ def family(name: str) -> InstalledFamily:
 def lent(name: str, plugin: object) -> Iterator[InstalledFamily]:
     """Treat a module as an installed family for a while, to test it."""
     with _lock:
-        loaded, before = load(name, plugin), families().get(name)
+        loaded, before = load(name, lambda: plugin), families().get(name)
         _installed[name] = loaded
     try:
         yield loaded

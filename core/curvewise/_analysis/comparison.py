@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
@@ -116,20 +116,22 @@ class Comparison:
 
 def candidates(sample: Sample, isolate: bool = False) -> list[Model | Trial]:
     """Every family's default models. A family that offers none appears once, as a finished trial that says why."""
-    found: list[Model | Trial] = []
-    for name, family in _registry.families().items():
-        default = Model(name, {field.name: field.default for field in family.fields})
-        try:
-            call = call_apart if isolate and is_third_party(name) else _registry.InstalledFamily.call
-            offered = call(family, "candidates", data=sample.data)
-            with _registry.guard(name, "candidates"):
-                models = [default] if offered is None else [_as_model(name, options) for options in offered]
-            found += models or [Trial(default, "not_applicable", "it has no model that suits this data")]
-        except NotApplicable as refusal:
-            found.append(Trial(default, "not_applicable", str(refusal)))
-        except CurvewiseError as error:
-            found.append(Trial(default, "failed", str(error)))
-    return found
+    return [entry for family in _registry.families().values() for entry in candidates_of(family, sample, isolate)]
+
+
+def candidates_of(family: _registry.InstalledFamily, sample: Sample, isolate: bool) -> Sequence[Model | Trial]:
+    name = family.name
+    default = Model(name, {field.name: field.default for field in family.fields})
+    try:
+        call = call_apart if isolate and is_third_party(name) else _registry.InstalledFamily.call
+        offered = call(family, "candidates", data=sample.data)
+        with _registry.guard(name, "candidates"):
+            models = [default] if offered is None else [_as_model(name, options) for options in offered]
+        return models or [Trial(default, "not_applicable", "it has no model that suits this data")]
+    except NotApplicable as refusal:
+        return [Trial(default, "not_applicable", str(refusal))]
+    except CurvewiseError as error:
+        return [Trial(default, "failed", str(error))]
 
 
 def _as_model(family: str, options: Any) -> Model:

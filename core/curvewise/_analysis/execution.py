@@ -43,7 +43,7 @@ def run_trials(
             elif model in futures:
                 yield _collect(model, arena, futures[model])
             else:
-                yield _run_vetted(model, arena)
+                yield run_vetted(model, arena)
     finally:
         for future in futures.values():
             if not future.done():
@@ -64,7 +64,7 @@ def run_apart(model: Model, arena: Arena) -> Trial:
     return _unpack(replace(model, isolated=True), arena, packed)
 
 
-def _run_vetted(model: Model, arena: Arena) -> Trial:
+def run_vetted(model: Model, arena: Arena) -> Trial:
     """A stranger's curve is tried out at once, so that it cannot break the verdict or a page that all models share."""
     if not is_third_party(model.family):
         return run_trial(model, arena)
@@ -106,7 +106,7 @@ def vet(fit: Fit) -> None:
 
 
 def _run_packed(model: Model, arena: Arena) -> Packed:
-    trial = _run_vetted(model, arena)
+    trial = run_vetted(model, arena)
     if (fit := trial.fit) is None:
         return trial, None, None
     return replace(trial, fit=None), fit.curve, None if fit.data is fit.sample.data else fit.data.weights

@@ -14,6 +14,9 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from importlib.machinery import PathFinder
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
 from typing import IO, Any, TypeVar
 
 import cloudpickle
@@ -115,7 +118,7 @@ def apart(family: InstalledFamily, n_rows: int, work: Callable[..., Result], *ar
     """`work(*arguments)` in the worker, where `family` is installed under the same name."""
     seconds, name = time_limit(n_rows), family.name
     with guard(name, "crossing to another process"):
-        plugin, job = cloudpickle.dumps(family.plugin), cloudpickle.dumps((work, arguments))
+        plugin, job = _pickled_hooks(family), cloudpickle.dumps((work, arguments))
     worker, allowed = _take_worker(), float(START_SECONDS)
     try:
         worker.ask((sys.path, name, plugin), allowed)
@@ -138,9 +141,27 @@ def apart(family: InstalledFamily, n_rows: int, work: Callable[..., Result], *ar
     return result
 
 
+def _pickled_hooks(family: InstalledFamily) -> bytes:
+    """Hooks go by name, unless they are on loan from a module that the worker could not import, such as a test."""
+    for function in () if family.package else family.hooks.values():
+        module = sys.modules.get(function.__module__)
+        if module and not _is_on_path(module):
+            cloudpickle.register_pickle_by_value(module)
+    return bytes(cloudpickle.dumps(SimpleNamespace(**family.hooks)))
+
+
+def _is_on_path(module: ModuleType) -> bool:
+    spec, within = None, sys.path
+    for part in module.__name__.split("."):
+        if (spec := PathFinder.find_spec(part, within)) is None:
+            return False
+        within = [] if spec.origin is None else [str(Path(spec.origin).parent)]
+    return spec is not None and spec.origin == getattr(module, "__file__", None)
+
+
 def call_apart(family: InstalledFamily, hook: str, **arguments: Any) -> Any:
     """Like `family.call`, for a hook that takes data."""
-    if not family.has(hook):
+    if hook not in family.hooks:
         return family.call(hook, **arguments)
     return apart(family, arguments["data"].n, _call, family.name, hook, arguments)
 
