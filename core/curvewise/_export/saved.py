@@ -25,7 +25,8 @@ from curvewise._contract.errors import CurvewiseError
 from curvewise._data import limits
 from curvewise._data.prepare import prepare
 from curvewise._data.reader import _load as load_content
-from curvewise._data.receipt import Receipt, receipt
+from curvewise._data.reading.options import ReadOptions
+from curvewise._data.receipt import Receipt, Strays, receipt
 from curvewise._data.spec import make_spec
 from curvewise._data.words import listed
 from curvewise._export.values import decode, encode, pack, unpack
@@ -36,6 +37,7 @@ FORMAT, FORMAT_VERSION = "curvewise", 1
 ANALYSIS, DATA = "analysis.json", "data.parquet"
 MOST_BYTES = {ANALYSIS: 200_000_000, DATA: limits.MAX_FILE_BYTES}
 MOST_MODELS = 1000
+SOURCE = ("name", "example", "options", "notes", "units", "strays")
 # Errors and fits that agree this closely differ only as one computer's arithmetic does from another's.
 SAME_WITHIN = 1e-3
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, LookupError, TypeError, ValueError, AttributeError)
@@ -67,7 +69,7 @@ def archive(report: Report) -> bytes:
         "made_with": VERSION,
         "made_at": datetime.now(UTC).isoformat(timespec="seconds"),
         "table": about,
-        "source": asdict(replace(receipt(sample.table), path=None)),
+        "source": {name: getattr(receipt(sample.table), name) for name in SOURCE},
         "question": _lists(question),
         "validation": {name: getattr(comparison.arena, name) for name in ("cv", "holdout", "seed")},
         "models": [_entry(label, trial) for label, trial in comparison.trials.items()],
@@ -118,9 +120,11 @@ def load(source: str | os.PathLike[str] | bytes | IO[bytes], *, isolate: bool = 
         analysis, table = _read(content)
         arena = Arena.of(prepare(table, make_spec(**analysis["question"])), **analysis["validation"])
         entries = {entry["label"]: _model(entry) for entry in analysis["models"]}
+        if not entries:
+            raise ValueError("it has no models")
         resampled = {entry["label"] for entry in analysis["models"] if entry["bootstrap"]}
         saved_table = pd.DataFrame(analysis["ranking"]).fillna(math.nan).infer_objects()
-        saved_verdict, choices = _known(Verdict, analysis["verdict"]), dict(analysis["presentation"])
+        saved_verdict, choices = _verdict(analysis["verdict"]), dict(analysis["presentation"])
         before = saved_table.set_index("model")[["status", "r2", "cv_rmse"]].astype({"r2": float, "cv_rmse": float})
         made_with, was = str(analysis["made_with"]), _outcome(saved_verdict)
     except DAMAGE as error:
@@ -137,7 +141,7 @@ def load(source: str | os.PathLike[str] | bytes | IO[bytes], *, isolate: bool = 
     now = Comparison.of(arena, trials.values())
     renamed = dict(zip(trials, now.trials, strict=True))
     notes = _changes(before, now, renamed)
-    recommended = renamed.get(saved_verdict.recommended or "", saved_verdict.recommended)
+    recommended = renamed.get(str(saved_verdict.recommended), saved_verdict.recommended)
     if _outcome(replace(saved_verdict, recommended=recommended)) != _outcome(now.verdict):
         notes.insert(
             0, f"The verdict has changed. As saved by Curvewise {made_with}, {was}. Now {_outcome(now.verdict)}."
@@ -169,15 +173,26 @@ def _read(content: bytes | str) -> tuple[dict[str, Any], pd.DataFrame]:
             )
         _check_sizes({}, len(analysis["models"]))
         table = unpack(analysis["table"], member(DATA))
-    # A path in someone else's file must never lead us to read one of this user's.
-    return analysis, replace(_known(Receipt, analysis["source"]), path=None).attach(table)
+    return analysis, _source(analysis["source"]).attach(table)
 
 
-def _known(kind: Any, saved: Mapping[str, Any]) -> Any:
-    """The dataclass from those saved fields that this version has."""
-    tuples = {each.name for each in fields(kind) if "tuple" in str(each.type)}
-    found = {each.name: saved[each.name] for each in fields(kind) if each.name in saved}
-    return kind(**found | {name: tuple(found[name]) for name in found.keys() & tuples if found[name] is not None})
+def _source(saved: Mapping[str, Any]) -> Receipt:
+    """It has no path: one in someone else's file must never lead us to read a file of this user's."""
+    name, example = (None if saved[key] is None else str(saved[key]) for key in ("name", "example"))
+    units = {column: str(unit) for column, unit in saved["units"].items()}
+    strays = {
+        column: Strays(count=int(each["count"]), examples=list(map(str, each["examples"])))
+        for column, each in saved["strays"].items()
+    }
+    options = ReadOptions(**saved["options"]).given()  # they are written into scripts, so only real ones will do
+    return Receipt(None, name, example, options, {}, list(map(str, saved["notes"])), units, strays)
+
+
+def _verdict(saved: Mapping[str, Any]) -> Verdict:
+    """From those saved fields that this version has."""
+    found = {each.name: saved[each.name] for each in fields(Verdict) if each.name in saved}
+    known: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in found.items()}
+    return Verdict(**known)
 
 
 def _model(entry: Mapping[str, Any]) -> Model | Trial:

@@ -114,7 +114,7 @@ def script_text(report: Report) -> str:
     analysis = f"""\
 comparison = cw.compare(
 {arguments})
-print(comparison.verdict.headline, comparison.verdict.reason)
+print(comparison.verdict.reason)
 print(comparison.table.drop(columns=["family", "status", "reason"]).to_string(index=False))
 
 fit = {fit}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from curvewise._analysis.fit import Fit
 from curvewise._contract.data import Array, Rows
@@ -73,8 +74,7 @@ class Axis:
     def channel(self, ticks: int) -> dict[str, Any]:
         """The Vega-Lite encoding of a position on this axis."""
         kind = "utc" if self.is_date else "log" if self.log else "linear"
-        # Vega-Lite would wrap a date's number in datetime(), which Vega's expression interpreter takes for a year.
-        domain = [{"expr": repr(float(end))} if self.is_date else end for end in (self.low, self.high)]
+        domain = [_moment(end) if self.is_date else end for end in (self.low, self.high)]
         scale = {"type": kind, "domain": domain, "nice": False}
         scale |= {"zero": False} if kind == "linear" else {}
         guide: dict[str, Any] = {"title": literal(self.title + (", log scale" if self.log else "")), "tickCount": ticks}
@@ -100,6 +100,13 @@ class Axis:
                 break
         ticks = ticks if len(ticks) >= 3 or not finer else finer
         return ticks[:: math.ceil(len(ticks) / (most + 1)) or 1]
+
+
+def _moment(milliseconds: float) -> dict[str, Any]:
+    """A date spelled out. Given a number, Vega's expression interpreter would take it for a year."""
+    at = pd.Timestamp(np.datetime64(round(milliseconds), "ms"))
+    clock = {"hours": at.hour, "minutes": at.minute, "seconds": at.second, "milliseconds": at.microsecond // 1000}
+    return {"year": at.year, "month": at.month, "date": at.day, **clock, "utc": True}
 
 
 @dataclass(frozen=True)

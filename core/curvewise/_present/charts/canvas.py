@@ -46,6 +46,8 @@ class Canvas:
         base = template(kind, "series" in columns, tuple(each for each in VARYING if each in columns))
         shared = self._shared()
         encoding = {channel: own | shared.get(channel, {}) for channel, own in base["encoding"].items()}
+        if self.axes.x.is_date and "x2" in encoding:  # Vega-Lite misreads a domain of dates here; other layers give it
+            encoding["x"]["scale"] = {"type": "utc"}
         layer = {"data": {"name": name}, "mark": base["mark"] | {"clip": True} | style, "encoding": encoding}
         if tips:
             encoding["tooltip"] = [self._tip(column, title) for column, title in tips.items()]

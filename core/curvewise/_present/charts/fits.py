@@ -53,23 +53,13 @@ def fit_chart(
         trace(fit, group, grid([fit], group, canvas.axes.x.log, len(series)), name, has_room)
         for group, name in series.items()
     ]
-    draw_rows(canvas, dots, is_grouped, rows)
+    if has_room:
+        _draw_intervals(canvas, fit, traces, series, [other for other in envelope if other is not fit])
+    draw_rows(canvas, dots, is_grouped, rows)  # over the bands, which would otherwise take their tooltips
     if brush:
         # The brush needs one layer to belong to, and the rows' own layers come and go with the data.
         canvas.add("frame", "point", {"x": canvas.axes.x.low, "y": canvas.axes.y.low}, opacity=0)
         canvas.layers[-1]["params"] = [{"name": BRUSH, "select": {"type": "interval", "encodings": ["x", "y"]}}]
-    others = [other for other in envelope if other is not fit]
-    if others and has_room:
-        outer = [_envelope([fit, *others], group, name, canvas.axes.x.log) for group, name in series.items()]
-        has_envelope = draw_bands(canvas, sample, outer, "envelope", 0.15)
-    if draw_bands(canvas, sample, traces):
-        canvas.note("The band is the 95% interval for the curve.")
-    elif has_room:
-        canvas.note("This model gives no interval, so it has no band.")
-    if others and has_room and has_envelope:
-        canvas.note(
-            f"The paler band also covers the {count(len(others), 'other model')} that the data cannot rule out."
-        )
     draw_lines(canvas, sample, traces, 2.5 if has_room else 1.5, sample.name(sample.spec.group or ""))
     note_bent_line(canvas, [fit])
     if marks:
@@ -93,6 +83,18 @@ def series_canvas(sample: Sample, axes: Axes, theme: Theme, size: tuple[int, int
     has_legend = group is not None and key == "legend" and len(sample.groups) <= MOST_LEGEND_ENTRIES
     legend = sample.name(group or "") if has_legend else None
     return Canvas(axes, theme, size, group_colours(sample) or {"curve": colour}, legend)
+
+
+def _draw_intervals(
+    canvas: Canvas, fit: Fit, traces: Sequence[Trace], series: dict[int, str], others: Sequence[Fit]
+) -> None:
+    if others:
+        outer = [_envelope([fit, *others], group, name, canvas.axes.x.log) for group, name in series.items()]
+        draw_bands(canvas, fit.sample, outer, "envelope", 0.15)
+    has_band = draw_bands(canvas, fit.sample, traces)
+    canvas.note("The band is the 95% interval for the curve." if has_band else "A model with no interval has no band.")
+    if others:
+        canvas.note(f"The paler band also covers the {count(len(others), 'other model')} on the shortlist.")
 
 
 def note_bent_line(canvas: Canvas, fits: Sequence[Fit]) -> None:
