@@ -22,6 +22,8 @@ from curvewise._numerics.spread import row_variances
 LEAST_VARIANCE = 0.05
 # A smooth needs this many different values of x in a group to be more than a line.
 LEAST_DISTINCT = 3
+# With more rows than this, curves are told apart well enough without a pass over each one's Jacobian.
+MOST_REFITTED = 20_000
 SHAPES: tuple[Literal["flat", "straight", "curved"], ...] = ("flat", "straight", "curved")
 SOLVERS: tuple[Callable[[Data], Curve], ...] = (constant, line)
 
@@ -83,14 +85,26 @@ def reweighted(field: Field, means: Array) -> Field:
     sample, weights = field.sample, _weights(field.sample, means)
     if sample.data.distribution != "normal" or weights is field.weights:
         return replace(field, weights=weights)
-    # A curve must beat the best that a line can do under these weights, not the line's unweighted fit.
     data = replace(sample.data, weights=weights)
-    refits = {
-        each: Contender(each.label, own_fit(sample, replace(solver(data), shape=each.fit.curve.shape), data))
-        for each, solver in zip((field.flat, field.line), SOLVERS, strict=True)
-    }
-    contenders, flexible = [refits.get(each, each) for each in field.contenders], field.flexible
-    return Field(sample, contenders, refits[field.flat], refits[field.line], refits.get(flexible, flexible), weights)
+    refits = {each: _refit(each, data) for each in field.contenders}
+    return Field(sample, list(refits.values()), refits[field.flat], refits[field.line], refits[field.flexible], weights)
+
+
+def _refit(contender: Contender, data: Data) -> Contender:
+    """One Gauss–Newton step under the new weights, so that a model is not blamed for being fitted without them."""
+    fit, curve = contender.fit, contender.fit.curve
+    jacobian = curve.jacobian
+    is_least_squares = not (curve.smoother or curve.response or curve.temper or curve.influence)
+    if jacobian is None or not is_least_squares or (data.n > MOST_REFITTED and contender.rank == 2):
+        return contender
+    root = np.sqrt(data.weights)
+    matrix = jacobian(data) * root[:, None]
+    lengths = np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
+    if not np.isfinite(lengths).all():
+        return contender
+    step = np.linalg.lstsq(matrix / lengths, (data.y - fit.values) * root, rcond=1e-8)[0] / lengths
+    moved = replace(curve, predict=lambda rows: curve.predict(rows) + jacobian(rows) @ step, root=None)
+    return Contender(contender.label, own_fit(fit.sample, moved, data))
 
 
 def own_fit(sample: Sample, curve: Curve, data: Data) -> Fitted:

@@ -25,6 +25,8 @@ Doubt = Literal["no line", "separation", "unit", "wild row", "few values", "few 
 STRONG = 6.0
 # Below this many rows, noise often shows a trend or a bend, so a shape needs an overwhelming lead.
 FEW_ROWS, OVERWHELMING = 15, 10.0
+# In a series shorter than this, a formula often soaks up drift and leaves residuals that look independent.
+SHORT_SERIES = 40
 # Some curve passes through the means at any this many values of x.
 FEW_VALUES = 3
 # A black box predicts clearly better when it cuts the held-out error by this share, and by this many standard errors.
@@ -103,7 +105,7 @@ def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
     black_box = _better_black_box(trials, finding.recommended)
     winner = board.winner
     # Drift is no explanation for what a formula accounts for so well that its residuals are independent.
-    may_be_drift = bool(board.drifting) and (winner in board.serial or winner.is_penalised)
+    may_be_drift = bool(board.drifting) and (winner in board.serial or winner.is_penalised or board.n < SHORT_SERIES)
     doubts: dict[Doubt, bool] = {
         "unit": by_unit.winner.rank != winner.rank,
         "wild row": bool(finding.overruled and finding.overruled.winner.rank == 0 < winner.rank),
