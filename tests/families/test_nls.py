@@ -157,7 +157,7 @@ def test_no_plateau_keeps_its_estimate_with_an_open_end(curve, limit, seed):
     fitted = fit(x, 2 * x + noise(0.3, 10, seed + 1), curve=curve)
     row = table(fitted).loc[limit]
     assert 20 < row.low < row.estimate < row.high == np.inf
-    assert said(fitted) == "The data do not show y levelling off at high x, so that limit is not determined."
+    assert said(fitted) == "The data do not show y levelling off as x increases, so that limit is not determined."
     assert not plugin.GroupFit(fitted, 0).call("plot")
 
 
@@ -224,6 +224,16 @@ def test_resisting_an_outlier_is_like_not_having_it(where):
     assert "1 row lies so far from the curve" in said(fitted)
 
 
+@pytest.mark.parametrize("options", [{"curve": "gompertz"}, {"curve": "logistic4", "resist_outliers": True}])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_an_s_curve_on_exponential_data_runs_off_and_says_so(options, sign):
+    x = np.linspace(0, 10, 30)
+    for seed in range(3):
+        fitted = fit(x, sign * exp(sign * 0.4 * x) * (1 + noise(0.01, 30, seed)), **options)
+        assert fitted.stats.r2 > 0.99
+        assert "do not pin down" in said(fitted)
+
+
 def test_resisting_outliers_changes_nothing_on_exact_data():
     x = np.arange(1.0, 9)
     fitted = fit(x, 10 * x / (2 + x), curve="michaelis_menten", resist_outliers=True)
@@ -233,7 +243,7 @@ def test_resisting_outliers_changes_nothing_on_exact_data():
 def test_dates_are_read_as_dates_and_have_no_true_zero():
     days = pd.date_range("2020-01-01", periods=41, freq="D")
     y = 50 / (1 + exp(0.4 * (np.arange(41) - 20.5))) + noise(0.2, 41)
-    assert "Half of the fall is done where x is 21 January 2020" in said(fit(days, y, curve="logistic4"))
+    assert "Half of the fall in y is done where x is 21 January 2020" in said(fit(days, y, curve="logistic4"))
     with pytest.raises(cw.CurvewiseError, match="true zero"):
         fit(days, y, curve="michaelis_menten")
     with pytest.raises(cw.CurvewiseError, match="5 rows are negative"):
@@ -243,9 +253,7 @@ def test_dates_are_read_as_dates_and_have_no_true_zero():
 def test_sentences_give_the_half_life_and_find_no_peak_in_noise():
     x = np.linspace(0, 20, 60)
     assert "x goes up by 3.0" in said(fit(x, 2 + 8 * 2 ** (-x / 3.05) + noise(0.01, 60), curve="asymptotic"))
-    assert "y doubles each time x goes up by 5.0" in said(
-        fit(x, 2 ** (x / 5.05) + noise(0.01, 60), curve="exponential")
-    )
+    assert "y doubles whenever x goes up by 5.0" in said(fit(x, 2 ** (x / 5.05) + noise(0.01, 60), curve="exponential"))
     assert sum("no clear evidence" in said(fit(x, noise(1, 60, seed), curve="gaussian")) for seed in range(20)) >= 19
 
 

@@ -1,12 +1,15 @@
 """The helper as a plugin author meets it, and its search with no start."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import curve_fit
 
+import curvewise as cw
 from curvewise import plugin
 from curvewise._numerics.nonlinear import search
 from curvewise._numerics.nonlinear.descent import descend
+from curvewise._registry import lent
 
 X, PER_X, Y, SLOPE, NONE = (1, 0), (-1, 0), (0, 1), (-1, 1), (0, 0)
 # Each formula's true parameters when x runs over 10 units, with their powers of the units of x and y; and x's origin.
@@ -93,3 +96,31 @@ def test_a_fit_that_has_not_converged_is_never_returned(monkeypatch):
     x = np.arange(1.0, 20)
     with pytest.raises(plugin.NotApplicable, match="does not converge"):
         plugin.nonlinear_least_squares(rows(x, np.exp(-0.3 * x)), "a*exp(-k*x)", {"k": 0.01})
+
+
+class Inhibition:
+    """A whole plugin for one self-starting curve."""
+
+    @plugin.hookimpl
+    def describe(self):
+        return plugin.Family("Substrate inhibition", capabilities=("groups", "covariates", "weights", "compressed"))
+
+    @plugin.hookimpl
+    def fit(self, data):
+        def start(group):
+            return dict.fromkeys(("km", "ki"), group.x.max() * np.geomspace(0.01, 10, 10))
+
+        return plugin.nonlinear_least_squares(data, "vmax*x/(km + x + x^2/ki)", start)
+
+    @plugin.hookimpl
+    def quantities(self, params):
+        return {"best_dose": np.sqrt(params["km"] * params["ki"])}
+
+
+def test_a_short_plugin_gets_groups_and_intervals():
+    x, ki = np.tile(np.linspace(0.2, 20, 40), 2), np.repeat([4, 9], 40)
+    y = 5 * x / (1 + x + x * x / ki) + np.random.default_rng(0).normal(0, 0.01, 80)
+    with lent("inhibition", Inhibition()):
+        found = cw.fit(pd.DataFrame({"x": x, "y": y, "g": ki}), x="x", y="y", group="g", model="inhibition").quantities
+    assert found.estimate.tolist() == pytest.approx([2, 3], rel=0.01)
+    assert (found.high - found.low).between(0.001, 0.1).all()

@@ -41,6 +41,16 @@ def decay_limits(axis: Axis) -> tuple[float, float]:
     return SLOWEST / axis.span, min(FASTEST / axis.first_step, LARGEST_EXPONENT / (abs(axis.x[0]) or 1e-300))
 
 
+def percent(name: str, log_ratio: float) -> dict[str, float]:
+    """Nothing, if it is too large to hold, as when one unit of x is far longer than the data."""
+    return {name: 100 * np.expm1(log_ratio)} if log_ratio < LARGEST_EXPONENT else {}
+
+
+def in_percent(fit: plugin.GroupFit, log_ratio: plugin.Estimate) -> str:
+    value, low, high = (100 * np.expm1([log_ratio.value, log_ratio.low, log_ratio.high])).tolist()
+    return fit.words.difference(plugin.Estimate(value, np.nan, low, high), "%")
+
+
 class Asymptotic(Mechanism):
     title = "Approach to a limit"
     formula = "limit + (start - limit)*exp(-rate*x)"
@@ -66,7 +76,7 @@ class Asymptotic(Mechanism):
         if not is_known_level(fit, "limit"):
             return
         if is_known_size(half_life):
-            yield f"The gap to the limit halves each time {words.x} goes up by {words.x_by(half_life)}: the half-life."
+            yield f"The gap to the limit halves whenever {words.x} goes up by {words.x_by(half_life)}: the half-life."
         elif is_known(half_life):
             yield "The change is over too soon for these data to measure its half-life."
 
@@ -108,7 +118,7 @@ class Exponential(Mechanism):
         rate = params["rate"]
         time = plugin.Quantity(LN2 / np.abs(rate), testable=False)
         # Past a rate of zero there is no doubling time, so that end of its interval is open.
-        return {"doubling_time" if rate > 0 else "half_life": time, "percent_per_unit": 100 * np.expm1(rate)}
+        return {"doubling_time" if rate > 0 else "half_life": time, **percent("percent_per_unit", rate)}
 
     def read(self, fit: plugin.GroupFit) -> Iterator[str]:
         words, rate = fit.words, fit.coefficient("rate")
@@ -116,10 +126,8 @@ class Exponential(Mechanism):
             yield "These data do not determine the rate of growth or decay."
             return
         verb, name = ("doubles", "doubling_time") if rate.value > 0 else ("halves", "half_life")
-        yield f"On this curve {words.y} {verb} each time {words.x} goes up by {words.x_by(fit.quantity(name))}."
-        value, low, high = (100 * np.expm1(np.array([rate.value, rate.low, rate.high]) * words.step())).tolist()
-        percent = words.difference(plugin.Estimate(value, np.nan, low, high), "%")
-        yield f"That is {percent} for {words.each_step()}."
+        yield f"On this curve {words.y} {verb} whenever {words.x} goes up by {words.x_by(fit.quantity(name))}."
+        yield f"The curve is {in_percent(fit, rate * words.step())} for {words.each_step()}."
 
     def marks(self, fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
         rate = fit.coefficient("rate")
@@ -157,7 +165,7 @@ class Biexponential(Mechanism):
         fast, slow = sorted((fit.quantity(f"half_life{i}") for i in (1, 2)), key=lambda each: each.value)
         for speed, half_life in (("fast", fast), ("slow", slow)):
             if is_known_size(half_life):
-                yield f"The {speed} part halves each time {words.x} goes up by {words.x_by(half_life)}."
+                yield f"The {speed} part halves whenever {words.x} goes up by {words.x_by(half_life)}."
             else:
                 yield f"The half-life of the {speed} part is not determined by these data."
         if fast.high >= slow.low:
@@ -187,15 +195,15 @@ class Power(Mechanism):
         return bool(abs(params["exponent"] * np.log(axis.positive[-1])) < 2 * LARGEST_EXPONENT)
 
     def quantities(self, params: Params) -> Quantities:
-        return {"percent_per_doubling": 100 * np.expm1(LN2 * params["exponent"])}
+        return percent("percent_per_doubling", LN2 * params["exponent"])
 
     def read(self, fit: plugin.GroupFit) -> Iterator[str]:
-        words, percent = fit.words, fit.quantity("percent_per_doubling")
-        if not is_known(percent):
+        words, exponent = fit.words, fit.coefficient("exponent")
+        if not is_known(exponent):
             yield "These data do not determine the exponent."
             return
         subject = words.y if fit.coefficient("scale").value > 0 else f"the size of {words.y}"
-        yield f"Each doubling of {words.x} is associated with {subject} being {words.difference(percent, '%')}."
+        yield f"Each doubling of {words.x} is associated with {subject} being {in_percent(fit, exponent * LN2)}."
 
     def marks(self, fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
         x = fit.x_range[1] / 2
@@ -223,7 +231,7 @@ class MichaelisMenten(Mechanism):
         words, km = fit.words, fit.coefficient("km")
         yield levelling(fit, "vmax")
         if is_known_size(km) and is_known_level(fit, "vmax"):
-            yield f"It reaches half of that limit where {words.x} is {words.x_at(km)}{caveat(fit, km.value)}."
+            yield f"The curve reaches half of its limit where {words.x} is {words.x_at(km)}{caveat(fit, km.value)}."
 
     def marks(self, fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
         yield from level_mark(fit, "vmax")

@@ -70,7 +70,7 @@ class Gaussian(Peak):
         baseline, width = fit.coefficient("baseline"), fit.quantity("full_width")
         if is_known(height) and is_known(baseline):
             size = words.y_by(height * np.sign(height.value))
-            yield f"It reaches {size} {side} a baseline of {words.y_at(baseline)}."
+            yield f"The {kind} reaches {size} {side} a baseline of {words.y_at(baseline)}."
         else:
             yield f"These data do not determine how far the {kind} reaches {side} its baseline."
         if is_known_size(width):
@@ -135,7 +135,7 @@ class OralDose(Peak):
         if self.summit(fit).value > fit.x_range[1]:
             yield f"The data end before the curve turns, so the half-life of {words.y} rests on the formula alone."
             return
-        yield f"Well after the peak, {words.y} halves each time {words.x} goes up by {words.x_by(half_life)}."
+        yield f"Well after the peak, {words.y} halves whenever {words.x} goes up by {words.x_by(half_life)}."
         if not is_known(fit.coefficient("absorption")):
             yield "The rise is over too soon for these data to measure the rate of absorption."
         elif not is_known(fit.coefficient("scale")):

@@ -42,12 +42,12 @@ def caveat(fit: plugin.GroupFit, x: float) -> str:
 def levelling(fit: plugin.GroupFit, term: str, *, early: bool = False) -> str:
     """What the curve approaches at high x or, if `early`, at low x."""
     words, limit = fit.words, fit.coefficient(term)
-    side = "low" if early else "high"
+    way = f"{words.x} {'decreases' if early else 'increases'}"
     if not is_known_level(fit, term):
-        return f"The data do not show {words.y} levelling off at {side} {words.x}, so that limit is not determined."
+        return f"The data do not show {words.y} levelling off as {way}, so that limit is not determined."
     if np.isnan(limit.low):
-        return f"At {side} {words.x}, the limit of {words.y} was fixed at {words.y_at(limit)}."
-    said = f"At {side} {words.x}, {words.y} levels off towards {words.y_at(limit)}."
+        return f"The limit of {words.y} as {way} was fixed at {words.y_at(limit)}."
+    said = f"As {way}, {words.y} levels off towards {words.y_at(limit)}."
     if _beyond(fit, limit.value) > FAR_LIMIT:
         return f"{said} The data stop well short of that level, so it rests on the formula being right."
     return said

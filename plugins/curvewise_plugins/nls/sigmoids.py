@@ -77,15 +77,15 @@ class Sigmoid(Mechanism):
 
     def read(self, fit: plugin.GroupFit) -> Iterator[str]:
         words, halfway = fit.words, self.halfway(fit)
+        if self._has_levels(fit) and is_known(halfway):
+            change, where = "rise" if rises(fit) else "fall", words.x_at(halfway) + caveat(fit, halfway.value)
+            yield f"Half of the {change} in {words.y} is done where {words.x} is {where}."
+            yield from self.steepness(fit, change)
+        else:
+            yield "These data do not pin down enough of the S shape to say where its halfway point is."
         forward = self.signed is None or fit.coefficient(self.signed).value > 0
         for term in self.levels if forward else self.levels[::-1]:
             yield levelling(fit, term, early=(term == self.levels[-1]) != forward)
-        if not self._has_levels(fit) or not is_known(halfway):
-            yield "These data do not pin down enough of the S shape to say where its halfway point is."
-            return
-        change = "rise" if rises(fit) else "fall"
-        yield f"Half of the {change} is done where {words.x} is {words.x_at(halfway)}{caveat(fit, halfway.value)}."
-        yield from self.steepness(fit, change)
 
     def steepness(self, fit: plugin.GroupFit, change: str) -> Iterator[str]:
         words, width = fit.words, fit.quantity("transition_width")
@@ -210,9 +210,10 @@ class Hill(Sigmoid):
         words = fit.words
         if is_known_size(fit.coefficient("hill")):
             fold = words.amount(fit.quantity("fold_range"))
-            yield f"That is the EC50. The middle 80% of the {change} takes place as {words.x} is multiplied by {fold}."
+            said = f"The middle 80% of the {change} takes place as {words.x} is multiplied by {fold}."
         else:
-            yield f"That is the EC50. These data do not determine how steep the {change} is."
+            said = f"These data do not determine how steep the {change} is."
+        yield f"The halfway point is the EC50. {said}"
 
 
 def dose_limits(axis: Axis) -> tuple[float, float]:

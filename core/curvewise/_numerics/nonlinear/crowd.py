@@ -13,6 +13,8 @@ from curvewise._numerics.nonlinear.space import Space
 RIDGE = 1e-13
 # Trials times points in one pass: few enough to stay in the processor's cache.
 CELLS = 30_000
+# The finest grid of the periodogram that suggests starts for a wave.
+MOST_CELLS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +23,10 @@ class Points:
     y: Array
     root: Array
     """The square root of each weight."""
+    spacing: float = 0.0
+    """For a formula with waves: the usual short step in x among all the rows."""
+    periods: Array | None = None
+    """Likewise: periods drawn by their strength in all the rows."""
 
 
 def thinned(data: Data, most: int) -> Points:
@@ -44,7 +50,18 @@ def sampled(data: Data, most: int, rng: np.random.Generator) -> Points:
     """Some of the rows as they are, since means would blur a fast cycle."""
     order = np.lexsort((data.y, data.x))
     chosen = order[np.sort(rng.choice(len(order), min(most, len(order)), replace=False))]
-    return Points(data.x[chosen], data.y[chosen], np.sqrt(data.weights[chosen]))
+    x, y = data.x[order] - data.x[order[0]], data.y[order]
+    gaps = np.diff(np.unique(x))
+    spacing = float(np.quantile(gaps, 0.25)) if len(gaps) else 1.0
+    # A periodogram of y less its trend, from the rows rounded to an even grid and padded to sharpen its peaks.
+    cell = max(spacing / 2, x[-1] / MOST_CELLS)
+    line = np.column_stack([np.ones_like(x), x / (x[-1] or 1)])
+    gridded = np.bincount(np.rint(x / cell).astype(int), y - line @ np.linalg.lstsq(line, y)[0])
+    length = 1 << (8 * len(gridded)).bit_length()
+    sizes = np.abs(np.fft.rfft(gridded, length))[1 : length // 4]
+    strength = (sizes / (sizes.max() or 1)) ** 4 + 1e-300
+    periods = length * cell / (1 + rng.choice(len(strength), 1000, p=strength / strength.sum()))
+    return Points(data.x[chosen], data.y[chosen], np.sqrt(data.weights[chosen]), spacing, periods)
 
 
 def score(space: Space, points: Points, trials: Array) -> tuple[Array, Array]:

@@ -28,7 +28,9 @@ CLOSE = Tolerance(1e-9, 3e-4, 2, 3e-8)
 # For refits near a known optimum. It allows more rounding, so that they can move from one that has run off.
 ROUGH = Tolerance(1e-5, 1e-3, 2, 3e-5)
 MOST_STEPS = 400
-LEAST_DAMPING = 1e-14
+LEAST_DAMPING, SIDE_DAMPING = 1e-14, 1e-3
+# A descent that has taken this many steps is probably crawling along a curved valley.
+LONG_DESCENT = 25
 # A step that leaves a parameter less than this share of its squared effect has leapt on to a plateau, with no way back.
 FADING = 1e-5
 # With more rows than this, chasing a limit to within a standard error would only lose digits to cancellation.
@@ -59,7 +61,10 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
     scale, damping, idle = np.zeros(len(searched)), LEAST_DAMPING, 0
     correction: Array | float = 0.0
     last: Step | None = None
-    for _ in range(most_steps):
+    lately = here
+    for count in range(most_steps):
+        if count == most_steps * 3 // 4:
+            lately = here
         position = here.values[searched]
         downhill, gauss_newton = slopes
         room = box.room(position)
@@ -86,6 +91,9 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
             values = here.values.copy()
             values[searched] = box.move(position, step)
             there = problem.project(values)
+            if count >= LONG_DESCENT and there.sse > here.sse - float(downhill @ step) / 2:
+                there = _back_to_valley(problem, there, tolerance)
+                step = box.distance(position, there.values[searched]) if there.sse < here.sse else step
             gain, slope, bend = here.sse - there.sse, float(downhill @ step), float(step @ curvature @ step)
             is_better = gain > 0 or (promise < noise and gain > -noise)
             ahead = _slopes(problem, there, tolerance) if is_better else None
@@ -105,7 +113,19 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
         last, here, slopes = Step(step, downhill, promise, gain), there, ahead
         if idle == tolerance.patience:
             return Optimum(here.values, here.sse, "limit" if promise > slight else "minimum")
-    return Optimum(here.values, here.sse, "unfinished")
+    # Along a curved valley a run-off can be slow. It shows as a parameter that keeps multiplying for next to no gain.
+    runs_off = (np.abs(here.values) > 10 * np.abs(lately.values)).any() and lately.sse - here.sse < 0.1 * here.sse / n
+    return Optimum(here.values, here.sse, "limit" if runs_off else "unfinished")
+
+
+def _back_to_valley(problem: Problem, trial: Trial, tolerance: Tolerance) -> Trial:
+    """A long straight step climbs the side of a curved valley. A well-damped one from there slides down again."""
+    if (slopes := _slopes(problem, trial, tolerance)) is None:
+        return trial
+    (downhill, curvature), values = slopes, trial.values.copy()
+    step = _solve(_damped(curvature, SIDE_DAMPING * curvature.diagonal()), downhill)
+    values[problem.searched] = problem.box.move(values[problem.searched], step)
+    return min(trial, problem.project(values), key=lambda each: each.sse)
 
 
 def _slopes(problem: Problem, trial: Trial, tolerance: Tolerance) -> tuple[Array, Array] | None:

@@ -27,7 +27,7 @@ def draw(space: Space, function: FormulaFunction, points: Points, count: int, rn
     of_x, of_y = units[:, :, 0], units[:, :, 1]
     of_x = np.where(rng.random(shape) < CARELESS, rng.integers(-1, 2, shape), of_x)
 
-    lengths = _lengths(points.x, rng, shape, cycles=bool(function.phases))
+    lengths = _lengths(points, rng, shape)
     lengths = np.where(rng.random((count, 1)) < 0.3, lengths[:, :1], lengths)
     spread, size = np.std(points.y) or 1.0, np.abs(points.y).max() or 1.0
     heights = _log_uniform(rng, spread / 3, 3 * max(size, spread), shape)
@@ -68,15 +68,17 @@ def _pure_numbers(rng: np.random.Generator, shape: tuple[int, int]) -> Array:
     return np.where(rng.random(shape) < 1 / 3, -sizes, sizes)
 
 
-def _lengths(x: Array, rng: np.random.Generator, shape: tuple[int, int], cycles: bool) -> Array:
+def _lengths(points: Points, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
     """From the spacing of x to well beyond its range. A cycle's length must be near right, so those are dense."""
+    x = points.x
     gaps = np.diff(np.unique(x)) if x[-1] > x[0] else np.ones(1)
     span, spacing = gaps.sum(), np.quantile(gaps, 0.25)
     near = _log_uniform(rng, max(spacing, span / 100) / 2, 2 * span, shape)
     far = _log_uniform(rng, gaps.min() / 2, 30 * max(span, np.abs(x).max()), shape)
     lengths = np.where(rng.random(shape) < 0.6, near, far)
-    if cycles:
+    if points.periods is not None:
         periods = span / rng.uniform(0.5, np.maximum(len(gaps) / rng.choice([2, 8], shape), 1))
+        periods = np.where(rng.random(shape) < 0.5, rng.choice(points.periods, shape), periods)
         lengths = np.where(rng.random(shape) < 0.7, periods * rng.choice([1, 1 / (2 * np.pi)], shape), lengths)
     return lengths
 

@@ -10,8 +10,8 @@ import numpy as np
 from curvewise._contract.curve import Coefficient, Curve
 from curvewise._contract.data import Array, Data, Rows, Selection
 from curvewise._contract.errors import CurvewiseError, NotApplicable
-from curvewise._numerics.formula.tree import Tree, call, derivative, names_in, substitute, written
-from curvewise._numerics.nonlinear.descent import CLOSE, descend
+from curvewise._numerics.formula.tree import Tree, call, substitute, written
+from curvewise._numerics.nonlinear.descent import CLOSE, ROUGH, descend
 from curvewise._numerics.nonlinear.function import FormulaFunction, PythonFunction, parsed
 from curvewise._numerics.nonlinear.problem import Problem
 from curvewise._numerics.nonlinear.profile import profile
@@ -196,8 +196,7 @@ class NonlinearFit:
 
 def _searches_a_period(space: Space) -> bool:
     """Noise holds about n/4 independent cycles to choose from, and the verdict must allow for that."""
-    phases = space.function.phases if isinstance(space.function, FormulaFunction) else []
-    frequencies = {name for phase in phases for name in names_in(derivative(phase, "x"))}
+    frequencies = space.function.frequencies if isinstance(space.function, FormulaFunction) else ()
     return any(space.names[index] in frequencies for index in space.free)
 
 
@@ -220,7 +219,7 @@ def _resisting(search: Search, data: Data) -> NonlinearFit:
         rows = replace(data, weights=data.weights * kept)
         problems = [Problem(space, part) for part in (rows.by_group() if len(fitted.blocks) > 1 else [rows])]
         blocks = [
-            Block(search, problem, converged(descend(problem, block.values, CLOSE)))
+            Block(search, problem, _refitted(problem, block.values))
             for problem, block in zip(problems, fitted.blocks, strict=True)
         ]
         fitted, before = NonlinearFit(blocks, loss=loss, kept=kept, row_groups=data.group), residuals
@@ -228,3 +227,13 @@ def _resisting(search: Search, data: Data) -> NonlinearFit:
         if kept @ (residuals - before) ** 2 <= 1e-7 * loss.cutoff**2:
             return fitted
     raise NotApplicable("its fit does not settle on which rows are outliers; try it without resist_outliers")
+
+
+def _refitted(problem: Problem, values: Array) -> Array:
+    """A parameter that has run off would go further at every reweighting, for no gain, until rounding took over."""
+    stay = problem.project(values)
+    found = descend(problem, values, CLOSE)
+    if found.sse == np.inf:
+        found = descend(problem, values, ROUGH)
+    is_futile = found.ending == "limit" and stay.sse - found.sse < ROUGH.limit * stay.sse / problem.data.n
+    return stay.values if is_futile else converged(found)

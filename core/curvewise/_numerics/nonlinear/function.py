@@ -10,7 +10,7 @@ import numpy as np
 from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError
 from curvewise._numerics.formula import Formula
-from curvewise._numerics.formula.tree import Call, Program, Tree, at_zero, degree, derivative, walk
+from curvewise._numerics.formula.tree import Call, Program, Tree, at_zero, degree, derivative, names_in, walk
 
 Indices = tuple[int, ...]
 Evaluator = Callable[..., list[Any]]
@@ -27,6 +27,8 @@ class FormulaFunction:
         self.tree, self.names = formula.tree, formula.parameters
         calls = [part for part in walk(self.tree) if isinstance(part, Call)]
         self.phases = [part.arguments[0] for part in calls if part.function in ("sin", "cos", "tan")]
+        self.frequencies = {name for phase in self.phases for name in names_in(derivative(phase, "x"))}
+        """The parameters that set how fast a wave turns."""
         self.is_smooth = not self.phases and not any(part.function in ("step", "abs", "min", "max") for part in calls)
         """Whether a summary of the rows can stand in for them."""
         self._programs: dict[tuple[bool, Indices], Program] = {}

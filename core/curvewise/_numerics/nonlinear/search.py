@@ -8,6 +8,7 @@ import numpy as np
 
 from curvewise._contract.data import Array, Data
 from curvewise._contract.errors import CurvewiseError, NotApplicable, unknown
+from curvewise._numerics.formula.tree import names_in
 from curvewise._numerics.nonlinear.crowd import Points, improve, sampled, score, thinned
 from curvewise._numerics.nonlinear.descent import CLOSE, EXACT, Optimum, Tolerance, descend
 from curvewise._numerics.nonlinear.draws import draw, within_bounds
@@ -179,7 +180,7 @@ def _unaided(
         if idle >= patience:
             break
     assert best is not None
-    return descend(problem, _plainest(problem, best), EXACT)
+    return descend(problem, _plainest(problem, function, best), EXACT)
 
 
 def _narrow(space: Space, function: FormulaFunction, points: Points, trials: Array, rng: np.random.Generator) -> Array:
@@ -196,22 +197,26 @@ def _narrow(space: Space, function: FormulaFunction, points: Points, trials: Arr
 
 def _resolvable(function: FormulaFunction, points: Points, trials: Array) -> Array:
     """Drop waves that turn more than half a cycle between neighbouring x, since each is the alias of a slower one."""
-    gaps = np.diff(np.unique(points.x))
-    if not function.phases or not len(gaps):
+    if not function.phases:
         return trials
-    pair = np.median(points.x) + np.array([0, np.quantile(gaps, 0.25)])
+    pair = np.median(points.x) + np.array([0, points.spacing])
     keep = np.ones(len(trials), dtype=bool)
     for phase in function.program(function.phases)(pair, *trials.T[:, :, None]):
         keep &= ~(np.ptp(np.broadcast_to(phase, (len(trials), 2)), axis=1) > np.pi)
     return trials[keep] if keep.any() else trials
 
 
-def _plainest(problem: Problem, found: Optimum) -> Array:
-    """Make positive any parameter whose sign makes no difference, such as a width that is squared."""
-    values = found.values
+def _plainest(problem: Problem, function: FormulaFunction, found: Optimum) -> Array:
+    """Make positive any parameter whose sign makes no difference: a squared width, or a period along with its phase."""
+    values, names = found.values, function.names
     for slot in problem.searched:
-        if values[slot] < 0:
-            flipped = problem.project(problem.space.admit(np.where(np.arange(len(values)) == slot, -values, values)))
-            if flipped.sse <= found.sse * (1 + SAME) + problem.rounding**2 * 100:
-                values = flipped.values
+        choices = [{names[slot]}]
+        if names[slot] in function.frequencies:
+            waves = [names_in(phase) for phase in function.phases]
+            choices.append({name for wave in waves if names[slot] in wave for name in wave})
+        for chosen in choices:
+            if values[slot] < 0:
+                flipped = problem.project(problem.space.admit(np.where(np.isin(names, list(chosen)), -values, values)))
+                if flipped.sse <= found.sse * (1 + SAME) + problem.rounding**2 * 100:
+                    values = flipped.values
     return values
