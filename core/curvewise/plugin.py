@@ -28,7 +28,7 @@ from curvewise._numerics.quantiles import x_quantiles
 from curvewise._numerics.reml import Tuning
 from curvewise._numerics.smooth import FittedSmooth, penalised_smooth
 from curvewise._numerics.splines import Smooth, b_splines, control_points, smooth_term
-from curvewise._numerics.summary import all_rows, real_rows, summarise
+from curvewise._numerics.summary import all_rows, real_rows, sharpened, summarise
 from curvewise._numerics.triangle import Solution, Triangle
 
 __all__ = [
@@ -80,6 +80,7 @@ __all__ = [
     "penalised_smooth",
     "real_rows",
     "require_positive_x",
+    "sharpened",
     "smooth_term",
     "summarise",
     "weighted_sum",

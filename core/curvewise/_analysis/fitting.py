@@ -10,7 +10,7 @@ from scipy.linalg import block_diag
 from curvewise._analysis.isolation import call_apart
 from curvewise._analysis.model import Model
 from curvewise._contract.curve import Curve
-from curvewise._contract.data import Array, Data, Rows
+from curvewise._contract.data import Array, Data, Rows, Selection
 from curvewise._contract.errors import CurvewiseError, NotApplicable
 from curvewise._data.sample import Sample
 from curvewise._numerics.summary import real_rows
@@ -132,22 +132,21 @@ def _join(curves: Sequence[Curve], groups: Sequence[Data]) -> Curve:
     widths = [curve.jacobian(rows.take(slice(1))).shape[1] if curve.jacobian else 0 for curve, rows in pairs]
     ends = np.cumsum([0, *widths])
 
-    def alone(rows: Any, group: int) -> Any:
-        own = rows.take(rows.group == group)
+    def alone(rows: Any, chosen: Selection) -> Any:
+        own = rows.take(chosen)
         return replace(own, group=np.zeros_like(own.group))
 
     def predict(rows: Rows) -> Array:
         values = np.empty(len(rows.x))
-        for group in np.unique(rows.group):
-            values[rows.group == group] = curves[group].predict(alone(rows, group))
+        for group, chosen in rows.groups():
+            values[chosen] = curves[group].predict(alone(rows, chosen))
         return values
 
     def side_by_side(name: str) -> Callable[[Rows], Array] | None:
         def matrix(rows: Rows) -> Array:
             joined = np.zeros((len(rows.x), ends[-1]))
-            for group in np.unique(rows.group):
-                part = getattr(curves[group], name)(alone(rows, group))
-                joined[rows.group == group, ends[group] : ends[group + 1]] = part
+            for group, chosen in rows.groups():
+                joined[chosen, ends[group] : ends[group + 1]] = getattr(curves[group], name)(alone(rows, chosen))
             return joined
 
         return matrix if all(getattr(curve, name) for curve in curves) else None

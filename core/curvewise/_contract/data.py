@@ -44,6 +44,14 @@ class Rows:
         """Some of the rows."""
         return replace(self, **{name: getattr(self, name)[selection] for name in self._arrays()})
 
+    def groups(self) -> Iterator[tuple[int, Selection]]:
+        """Each group that is present, and which rows are its own."""
+        if len(self.x) and self.group[0] == self.group[-1] and not (self.group != self.group[0]).any():
+            yield int(self.group[0]), slice(None)
+            return
+        for group in np.flatnonzero(np.bincount(self.group)).tolist():
+            yield group, np.flatnonzero(self.group == group)
+
     def chunks(self) -> Iterator[tuple[slice, Self]]:
         """The rows in runs that are small enough to build a matrix for."""
         if len(self.x) <= CHUNK:

@@ -38,6 +38,8 @@ def with_unit(text: str, unit: str) -> str:
         return f"−{unit}{text[1:]}" if text.startswith("−") else unit + text
     if text == "1" and unit.removesuffix("s") in (*DAY_LENGTHS, "percentage point"):
         unit = unit.removesuffix("s")
+    if unit[:1].isdigit():  # such as 10⁸ m³, which would run into the number
+        return f"{text} × {unit}"
     return text + unit if unit in ("", "%") else f"{text} {unit}"
 
 

@@ -1,6 +1,6 @@
 """Curves that are linear in their coefficients, with groups, covariates, weights and any distribution."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import accumulate, pairwise
 from typing import TypeVar
@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from curvewise._contract.curve import Coefficient, Curve, Profile, Response
-from curvewise._contract.data import CHUNK, Array, Data, Rows, Selection
+from curvewise._contract.data import CHUNK, Array, Data, Rows
 from curvewise._contract.errors import NotApplicable
 from curvewise._numerics.domain import require_positive
 from curvewise._numerics.links import LINKS
@@ -70,17 +70,10 @@ class Design:
     def shared_columns(self, rows: Rows) -> Array:
         return np.hstack([rows.covariates, self.extra(rows)]) if self.extra else rows.covariates
 
-    def groups_in(self, rows: Rows) -> Iterator[tuple[int, Selection]]:
-        if len(self.bases) == 1 or (len(rows.x) and rows.group.min() == rows.group.max()):
-            yield (int(rows.group[0]) if len(self.bases) > 1 else 0), slice(None)
-        else:
-            for group in np.flatnonzero(np.bincount(rows.group)):
-                yield int(group), np.flatnonzero(rows.group == group)
-
     def predict(self, rows: Rows, coefficients: Array) -> Array:
         values = np.empty(len(rows.x))
         for run, chunk in rows.chunks():
-            for group, chosen in self.groups_in(chunk):
+            for group, chosen in chunk.groups():
                 values[run][chosen] = self.bases[group].columns(chunk.x[chosen]) @ coefficients[self.blocks[group]]
             if self.width > self.shared.start:
                 values[run] += self.shared_columns(chunk) @ coefficients[self.shared]
@@ -93,7 +86,7 @@ class Design:
         hidden = data.sse() if data.is_summary and not link else 0.0
         for _, chunk in data.chunks():
             shared = self.shared_columns(chunk)
-            for group, chosen in self.groups_in(chunk):
+            for group, chosen in chunk.groups():
                 own = self.bases[group].columns(chunk.x[chosen])
                 matrix = np.empty((len(own), own.shape[1] + shared.shape[1] + 1), order="F")
                 matrix[:, : own.shape[1]], matrix[:, own.shape[1] : -1] = own, shared[chosen]
@@ -254,7 +247,7 @@ def _curve(design: Design, solution: Solution, covariate_terms: Sequence[str], r
     def jacobian(rows: Rows) -> Array:
         matrix = np.zeros((len(rows.x), len(unit)), order="F")
         matrix[:, design.shared] = design.shared_columns(rows)
-        for group, chosen in design.groups_in(rows):
+        for group, chosen in rows.groups():
             matrix[chosen, design.blocks[group]] = bases[group].columns(rows.x[chosen])
             for column, (owner, sensitivity) in enumerate(moving, design.width):
                 if owner == group:

@@ -10,11 +10,12 @@ import numpy as np
 from curvewise._contract.curve import Curve
 from curvewise._contract.data import Array, Codes, Data, Rows
 from curvewise._contract.errors import NotApplicable
+from curvewise._numerics.binning import BINS
 from curvewise._numerics.linear import Basis, Design, least_squares
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.reml import Reml, Tuning
 from curvewise._numerics.splines import Smooth, smooth_term
-from curvewise._numerics.summary import BINS, real_rows, summarise
+from curvewise._numerics.summary import real_rows, summarise
 from curvewise._numerics.triangle import Solution, Triangle
 
 FIRST_SIZE, LARGEST_SIZE = 20, 160

@@ -63,14 +63,13 @@ def turns(view: GroupFit) -> tuple[list[str], list[str]]:
     """Sentences for the turns that the data clearly show, and for those that they do not."""
     if view.curve.period or view.curve.shape != "curved":
         return [], []
-    words, (low, high), clear_places = view.words, view.x_range, _clear_turns(view)
+    words, clear_places = view.words, _clear_turns(view)
     clear, unclear = [], []
     for kind, x in view.turning_points:
         if not view.is_supported(x.value):
             continue
         name = "peak" if kind == "maximum" else "low point"
-        beyond, along = np.mean(view.data.x > x.value), (x.value - low) / (high - low)
-        edge = "" if EDGE < beyond < 1 - EDGE and EDGE < along < 1 - EDGE else ", near the edge of the data"
+        edge = "" if EDGE < np.mean(view.data.x > x.value) < 1 - EDGE else ", near the edge of the data"
         if x.value in clear_places:
             height = words.y_at(view.predict([x.value])[0].value)
             clear.append(f"The curve has a {name} of {height} {words.where(x)}{edge}.")

@@ -1,11 +1,10 @@
 """Local regressions for the groups, with a straight-line part for the covariates (Speckman 1988), as one curve."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from curvewise import plugin
 from curvewise.plugin import Array
@@ -117,20 +116,20 @@ def _curve(parts: Sequence[_Part], covariate_terms: Sequence[str]) -> plugin.Cur
 
     def predict(rows: plugin.Rows) -> Array:
         values: Array = rows.covariates @ slopes
-        for group, chosen in _groups_in(rows):
+        for group, chosen in rows.groups():
             values[chosen] += curves[group](rows.x[chosen])[:, 0]
         return values
 
     def jacobian(rows: plugin.Rows) -> Array:
         matrix = np.zeros((len(rows.x), width))
         matrix[:, shared] = rows.covariates
-        for group, chosen in _groups_in(rows):
+        for group, chosen in rows.groups():
             matrix[chosen, blocks[group]] = parts[group].spread(rows.x[chosen])
         return matrix
 
     def influence(rows: plugin.Data) -> Array:
         matrix = np.zeros((len(rows.x), width))
-        for group, chosen in _groups_in(rows):
+        for group, chosen in rows.groups():
             part, x, weights = parts[group], rows.x[chosen], rows.weights[chosen]
             matrix[chosen, blocks[group]] = shares = part.kernel.shares(x, weights)
             if len(slopes):
@@ -164,9 +163,3 @@ def _invert(information: Array, sizes: Array) -> Array:
         raise plugin.NotApplicable("a covariate repeats what x, the groups or the other covariates already say")
     inverse: Array = np.linalg.inv(information / scale) / scale
     return inverse
-
-
-def _groups_in(rows: plugin.Rows) -> Iterator[tuple[int, slice | NDArray[np.intp]]]:
-    present = np.flatnonzero(np.bincount(rows.group)).tolist()
-    for group in present:
-        yield group, np.flatnonzero(rows.group == group) if len(present) > 1 else slice(None)

@@ -15,7 +15,7 @@ from curvewise_plugins.piecewise.scan import Gaps
 
 NO_KNOTS: Array = np.empty(0)
 MOST_CHOSEN = 6
-MOST_SWEEPS = 30
+MOST_SWEEPS, MOST_SHARPENINGS = 30, 4
 # A change in the sum of squares smaller than this share of it is rounding.
 NEGLIGIBLE = 1e-11
 
@@ -33,7 +33,11 @@ def find_knots(data: plugin.Data, form: Form, count: int | None) -> list[Array]:
     points = data if data.is_summary or (count == 1 and data.distribution == "normal") else plugin.summarise(data)
     found = turns(points, [NO_KNOTS] * data.n_groups, afresh=True)
     if points.is_summary and not data.is_summary:
-        found = turns(data, found, afresh=False)
+        # A knot that moves may reach the edge of the rows that were kept, so they are chosen again until none does.
+        for _ in range(MOST_SHARPENINGS):
+            before, found = found, turns(plugin.sharpened(data, found), found, afresh=False)
+            if all(map(np.array_equal, before, found)):
+                break
     if data.distribution != "normal" and len(data.x) <= MOST_REFITTED:
         better = better_knots(data, form, found)
         if better:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from curvewise._contract.curve import Coefficient, Curve
-from curvewise._contract.data import Array, Data, Rows, Selection
+from curvewise._contract.data import Array, Data, Rows
 from curvewise._contract.errors import CurvewiseError, NotApplicable
 from curvewise._numerics.formula.tree import Tree, call, substitute, written
 from curvewise._numerics.nonlinear.descent import CLOSE, ROUGH, descend
@@ -122,13 +122,6 @@ class NonlinearFit:
     def _find(self, group: int) -> tuple[Block, int]:
         return (self.blocks[0], group) if len(self.blocks) == 1 else (self.blocks[group], 0)
 
-    def _groups_in(self, rows: Rows) -> Iterator[tuple[Block, int, Selection]]:
-        if len(self.blocks) == 1 and len(self.blocks[0].by_group) == 1:
-            yield self.blocks[0], 0, slice(None)
-        else:
-            for group in np.flatnonzero(np.bincount(rows.group)).tolist():
-                yield *self._find(group), np.flatnonzero(rows.group == group)
-
     @cached_property
     def columns(self) -> dict[tuple[Block, int], int]:
         """The Jacobian's column for each place in each block's vector that was fitted."""
@@ -139,7 +132,8 @@ class NonlinearFit:
         values, evaluate, first = np.empty(len(rows.x)), self._space.function.derivatives(()), self.blocks[0]
         with np.errstate(all="ignore"):
             for run, chunk in rows.chunks():
-                for block, row, chosen in self._groups_in(chunk):
+                for group, chosen in chunk.groups():
+                    block, row = self._find(group)
                     values[run][chosen] = evaluate(chunk.x[chosen] - self.origin, *block.by_group[row])[0]
         if first.problem.covariates:
             values += rows.covariates @ first.values[first.problem.covariates]
@@ -148,7 +142,8 @@ class NonlinearFit:
     def jacobian(self, rows: Rows) -> Array:
         matrix, free, first = np.zeros((len(rows.x), len(self.columns)), order="F"), self._space.free, self.blocks[0]
         with np.errstate(all="ignore"):
-            for block, row, chosen in self._groups_in(rows):
+            for group, chosen in rows.groups():
+                block, row = self._find(group)
                 slopes = self._space.function.derivatives(free)(rows.x[chosen] - self.origin, *block.by_group[row])
                 for index, slope in zip(free, slopes, strict=False):
                     matrix[chosen, self.columns[block, block.problem.slots[row, index]]] = slope
