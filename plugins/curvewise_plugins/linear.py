@@ -44,9 +44,11 @@ def quantities(params: Mapping[str, float]) -> dict[str, float]:
 def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
     words = fit.words
     if options.flat:
-        yield f"This model ignores {words.x}: it puts {words.y} at {words.y_at(fit.predict(fit.x_range)[0])} throughout."
+        level = words.y_at(fit.predict(fit.x_range)[0])
+        yield f"This model ignores {words.x}: it puts {words.y} at {level} throughout."
     else:
-        yield f"{words.start(words.each_step())} is associated with {fit.describe_change(fit.quantity('slope') * words.step())}."
+        change = fit.describe_change(fit.quantity("slope") * words.step())
+        yield f"{words.start(words.each_step())} is associated with {change}."
 
 
 @plugin.hookimpl

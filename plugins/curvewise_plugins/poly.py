@@ -51,13 +51,13 @@ def fit(data: plugin.Data, options: Options) -> plugin.Curve:
 
 
 def polynomial(data: plugin.Data, degree: int, origin: float) -> plugin.Curve:
-    """Solved in powers of x scaled to (−1, 1), since raw powers of a year lose every digit, and reported in x's units."""
+    """Solved in powers of x scaled to (−1, 1), as raw powers of a year lose every digit; reported in x's units."""
     low, high = data.x_range
     middle, half = (low + high) / 2, (high - low) / 2 or 1.0
     powers, offset = range(degree + 1), np.float64(origin - middle) / half
     to_terms = [[comb(j, i) * offset ** max(j - i, 0) / np.float64(half) ** i for j in powers] for i in powers]
     basis = plugin.Basis(
-        lambda x: np.polynomial.polynomial.polyvander((x - middle) / half, degree),
+        lambda x: np.asarray(np.polynomial.polynomial.polyvander((x - middle) / half, degree), float),
         ["intercept", *power_names("x", degree)],
         to_terms=np.array(to_terms),
         expressions=["1", *power_names(f"(x - {origin!r})" if origin else "x", degree)],
@@ -95,9 +95,10 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
 def plot(fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
     if len(fit.distinct_x) <= fit.curve.details + 1:
         return
-    for kind, x in fit.turning_points:
-        if fit.is_supported(x.value):
-            yield plugin.Point(x.value, fit.predict([x.value])[0].value, "peak" if kind == "maximum" else "low point")
+    for kind, turn in fit.turning_points:
+        if fit.is_supported(turn.value):
+            height = fit.predict([turn.value])[0].value
+            yield plugin.Point(turn.value, height, "peak" if kind == "maximum" else "low point")
     reach = np.array([-0.08, 0.08]) * np.ptp(fit.x_range)
     for x in tangent_places(fit):
         ends = np.clip(x + reach, *fit.x_range)

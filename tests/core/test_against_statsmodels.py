@@ -31,7 +31,7 @@ def test_weighted_groups_and_covariates():
 def test_predictions_and_residual_diagnostics():
     ours = cw.fit(DATA, "x", "y", "log", covariates=["z"], errors="classical")
     theirs = smf.ols("y ~ np.log(x) + z", DATA).fit()
-    expected = theirs.get_prediction({"x": [3], "z": [6]}).summary_frame(alpha=0.1).iloc[0]
+    expected = theirs.get_prediction(DATA.head(1).assign(x=3, z=6)).summary_frame(alpha=0.1).iloc[0]
     mean = ours.predict(3, given={"z": 6}, level=0.9).iloc[0]
     new = ours.predict(3, "prediction", given={"z": 6}, level=0.9).iloc[0]
     assert_allclose([mean.estimate, mean.std_error, mean.low, mean.high, new.low, new.high], expected)

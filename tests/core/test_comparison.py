@@ -32,7 +32,7 @@ def test_held_out_error_is_that_of_refitting_each_training_set(model):
     for held_out in range(4):
         fit = cw.fit(data[fold != held_out], "x", "y", model, group="g")
         for group, rows in data[fold == held_out].groupby("g"):
-            errors += list(rows.y - fit.predict(rows.x).query("group == @group").estimate.to_numpy())
+            errors += list(rows.y - fit.predict(rows.x).set_index("group").estimate[[group]].to_numpy())
     assert comparison.table.cv_rmse[0] == pytest.approx(np.sqrt(np.mean(np.square(errors))), rel=1e-5)
 
 

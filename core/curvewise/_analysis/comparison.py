@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -39,13 +40,9 @@ class Comparison:
     def of(arena: Arena, trials: Iterable[Trial]) -> Comparison:
         labelled: dict[str, Trial] = {}
         for trial in trials:
-            label = plain = trial.model.label
-            while label in labelled:
-                label = (
-                    f"{plain} ({1 + sum(other.startswith(plain) for other in labelled)})"
-                    if label == plain
-                    else label + "′"
-                )
+            plain = trial.model.label
+            names = chain([plain], (f"{plain} ({number})" for number in count(2)))
+            label = next(name for name in names if name not in labelled)
             labelled[label] = trial
         return Comparison(arena, labelled, judge(arena, labelled))
 
@@ -74,7 +71,7 @@ class Comparison:
 
     @property
     def table(self) -> pd.DataFrame:
-        rows = []
+        rows: list[dict[str, Any]] = []
         for label in self.ranking:
             trial = self.trials[label]
             stats = vars(trial.fit.stats) if trial.fit else {}
@@ -82,8 +79,8 @@ class Comparison:
             numbers = {"edf": stats.get("edf"), "cv_rmse": trial.cv_rmse, "cv_rmse_se": trial.cv_rmse_se}
             numbers |= {name: stats.get(name) for name in STATS}
             numbers |= {"score": self.verdict.scores.get(label), "holdout_rmse": trial.holdout_rmse}
-            row |= {name: np.nan if value is None else float(value) for name, value in numbers.items()}
-            rows.append(row | {"shortlisted": label in self.verdict.shortlist})
+            known = {name: np.nan if value is None else float(value) for name, value in numbers.items()}
+            rows.append({**row, **known, "shortlisted": label in self.verdict.shortlist})
         return pd.DataFrame(rows)
 
     def plot(self) -> Any:

@@ -10,7 +10,7 @@ from curvewise._analysis.fitted import Fitted
 from curvewise._contract.data import Array, Rows
 from curvewise._contract.estimate import Estimate, Estimates
 
-# A slope is a difference over this share of the curve's own length scale. A black box may be a staircase, so it needs more.
+# A slope is a difference over this share of the curve's own length scale. A black box may have stairs, so needs more.
 STEP, BLACK_BOX_STEP = 1e-4, 0.025
 POINTS_PER_CYCLE, MOST_POINTS = 24, 20_000
 

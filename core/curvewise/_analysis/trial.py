@@ -50,7 +50,7 @@ class Arena:
 
     @cached_property
     def compressor(self) -> Compressor:
-        return Compressor(self.sample.data, self.folds and self.folds.of_row)
+        return Compressor(self.sample.data, self.folds.of_row if self.folds else None)
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process gets the rows alone: not the user's whole table, nor anything that it can rebuild."""
@@ -100,8 +100,8 @@ def run_trial(model: Model, arena: Arena) -> Trial:
     except CurvewiseError as error:
         return Trial(model, "failed", str(error))
     rmse = float(np.average(errors, weights=[part.weights.sum() for part in parts])) ** 0.5
-    error = float(errors.std(ddof=1)) / len(errors) ** 0.5 / (2 * rmse) if rmse else 0.0
-    return replace(trial, fold_errors=errors, cv_rmse=rmse, cv_rmse_se=error)
+    doubt = float(errors.std(ddof=1)) / len(errors) ** 0.5 / (2 * rmse) if rmse else 0.0
+    return replace(trial, fold_errors=errors, cv_rmse=rmse, cv_rmse_se=doubt)
 
 
 def _cross_validate(fitter: Fitter, arena: Arena) -> Array:
@@ -126,4 +126,5 @@ def _thinned(arena: Arena, fold: int) -> Data:
 
 
 def _mean_square(rows: Data, predictions: Array) -> float:
-    return rows.sse(rows.y - predictions) / float(rows.weights.sum())
+    with np.errstate(over="ignore"):
+        return rows.sse(rows.y - predictions) / float(rows.weights.sum())

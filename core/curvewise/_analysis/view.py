@@ -88,7 +88,7 @@ class GroupFit:
         return crossings.turning_points(self.effects)
 
     def describe_change(self, change: Estimate) -> str:
-        """A change on the model's scale, to follow "is associated with": in y's units, or in percent for a log scale."""
+        """A change on the model's scale, to follow "is associated with": in y's units, or in percent on a log scale."""
         words, response, distribution = self.words, self.curve.response, self.data.distribution
         if distribution == "normal" and response is None:
             said = f"{words.y} being {words.y_change(change)}"

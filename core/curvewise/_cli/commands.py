@@ -34,7 +34,7 @@ def app(options: Namespace) -> int:
 
 
 def compare(options: Namespace) -> int:
-    from curvewise._analysis.comparison import compare_in
+    from curvewise._analysis.comparison import Comparison, compare_in
     from curvewise._analysis.model import as_model
     from curvewise._analysis.trial import Arena
     from curvewise._export import export
@@ -47,7 +47,7 @@ def compare(options: Namespace) -> int:
         if options.file.lower().endswith(SAVED):
             if options.model or validation or _given(options, Spec):
                 raise CurvewiseError("A saved analysis keeps its own choices. Open it in the dashboard to change them.")
-            comparison = load(options.file, isolate=True)
+            comparison: Comparison = load(options.file, isolate=True)
         else:
             models = options.model and [as_model(text) for text in options.model]
             comparison = compare_in(Arena.of(_sample(options), **validation), models, isolate=True)

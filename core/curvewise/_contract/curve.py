@@ -11,7 +11,7 @@ import numpy as np
 from curvewise._contract.data import Array, Data, Rows
 
 Profile = Callable[[float], tuple[float, float]]
-"""Given a rise in the sum of squares (or deviance), the least and greatest values that cost no more. Ends may be inf."""
+"""Given a rise in the sum of squares (or deviance), the least and greatest values that cost no more, or ±inf."""
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Data(Rows):
-    """What to fit: real rows in no promised order or, for a "compressed" family, weighted points that stand for them."""
+    """What to fit: real rows in no promised order or, for a "compressed" family, weighted points in their place."""
 
     y: Array
     weights: Array

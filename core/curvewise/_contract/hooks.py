@@ -36,7 +36,7 @@ def describe() -> Family | None:
 
 @hookspec(firstresult=True)
 def fit(data: Data, options: Any, rng: np.random.Generator) -> Curve | None:
-    """Required. Fit the curve, or raise NotApplicable("why"). Any search belongs here, so that each fold pays for it."""
+    """Required. Fit the curve, or raise NotApplicable("why"). Any search belongs here, so each fold pays for it."""
 
 
 @hookspec(firstresult=True)

@@ -236,7 +236,8 @@ def _response(column: pd.Series, spec: Spec) -> tuple[Array, Distribution, Any]:
     }[spec.distribution]
     if wrong.any():
         raise CurvewiseError(
-            f"A {spec.distribution} response needs {needs}, which {spec.y!r} breaks in {count(int(wrong.sum()), 'row')}."
+            f"A {spec.distribution} response needs {needs}, and {spec.y!r} does not comply "
+            f"in {count(int(wrong.sum()), 'row')}."
         )
     if spec.variance != "constant":
         raise CurvewiseError(f"A {spec.distribution} response has a variance of its own: leave variance as 'constant'.")

@@ -204,7 +204,7 @@ def _mean(data: Data) -> float:
 
 
 def _reweight(design: Design, data: Data, solver: Solver, smooth_in_x: bool) -> Solution:
-    """Iteratively reweighted least squares. Many rows start from their summary's answer, and then need a step or two."""
+    """Iteratively reweighted least squares. Many rows start from their summary's answer, and need a step or two."""
     if _mean(data) <= 0 or (data.distribution == "binomial" and _mean(data) >= 1):
         raise NotApplicable(f"{data.y_name} does not vary in these rows")
     link = LINKS[data.distribution]

@@ -43,7 +43,7 @@ def real_rows(data: Data) -> Data:
 
 
 def all_rows(data: Data) -> Data:
-    """Every row, held-out ones included. It is only for choosing how finely to summarise, as the bins themselves are."""
+    """Every row, held-out ones included. Only for choosing how finely to summarise, as the bins themselves are."""
     return Source.of(data).compressor.whole
 
 

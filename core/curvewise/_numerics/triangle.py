@@ -66,7 +66,7 @@ def solve(triangle: Triangle) -> Solution:
 
 
 def inverse_root(matrix: Array) -> Array:
-    """A root of (matrix′matrix)⁻¹ by the SVD. A direction that the data do not fix gets a vast variance, not an error."""
+    """A root of (matrix′matrix)⁻¹ by the SVD. A direction that the data leave open gets a vast variance."""
     lengths = np.linalg.norm(matrix, axis=0)
     lengths[lengths == 0] = 1
     _, sizes, directions = np.linalg.svd(matrix / lengths)

@@ -50,28 +50,26 @@ def _steps(fit: Fit, terms: list[Term]) -> list[tuple[str, Any, Any]]:
         return [(f"each doubling of {name}", first.typical, 2 * first.typical)]
     own = sample.data.covariates[:, sample.terms.index(first)] + first.centre
     low, middle, high = np.quantile(np.exp(own) if first.form == "log" else own, [0.1, 0.5, 0.9]).tolist()
-    if low < middle < high:
-        rates = [
-            _change(fit, first.column, *_given(first, a, b)).value / (b - a) for a, b in ((low, middle), (middle, high))
+    halves = [(a, b, _given(first, a), _given(first, b)) for a, b in ((low, middle), (middle, high)) if a < b]
+    rates = [_change(fit, first.column, start, end).value / (b - a) for a, b, start, end in halves]
+    if rates and np.ptp(rates) > 1e-6 * abs(rates[0]):  # squared or smoothed, so no one rate describes it
+        return [
+            (f"{name} going from {_say(sample, first, a)} to {_say(sample, first, b)}", start, end)
+            for a, b, start, end in halves
         ]
-        if not np.isclose(*rates, rtol=1e-6, atol=0):  # squared or smoothed, so no one rate describes it
-            return [
-                (f"{name} going from {_say(sample, first, a)} to {_say(sample, first, b)}", *_given(first, a, b))
-                for a, b in ((low, middle), (middle, high))
-            ]
     step = 1.0 if first.span == 1 else round_step(first.span)
     unit = "days" if first.origin is not None else sample.spec.units.get(first.column, "")
     said = f"each extra {amount(step, unit)} of {name}" if unit else f"each step of {amount(step)} in {name}"
-    return [(said, *_given(first, first.typical, first.typical + step))]
+    return [(said, _given(first, first.typical), _given(first, first.typical + step))]
 
 
-def _given(term: Term, *values: float) -> list[Any]:
-    return [value if term.origin is None else term.origin + pd.Timedelta(days=value) for value in values]
+def _given(term: Term, value: float) -> Any:
+    return value if term.origin is None else term.origin + pd.Timedelta(days=value)
 
 
 def _say(sample: Sample, term: Term, value: float) -> str:
     if term.origin is not None:
-        return f"{_given(term, value)[0]:%Y-%m-%d}"
+        return f"{_given(term, value):%Y-%m-%d}"
     is_year = 1000 < value < 2500 and term.span < 500 and term.column not in sample.spec.units
     return f"{value:.0f}" if is_year else amount(value, sample.spec.units.get(term.column, ""))
 
