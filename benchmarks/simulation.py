@@ -27,11 +27,12 @@ def generator(seed: int, cell: str, replicate: int) -> np.random.Generator:
 
 
 def run(work: Callable[[int], Result], replicates: int, jobs: int) -> list[Result]:
-    if jobs == 1:
-        with threadpool_limits(1):
+    with threadpool_limits(1):
+        if jobs == 1:
             return [work(replicate) for replicate in range(replicates)]
+        first = work(0)  # here, so that forked workers start with the families imported
     with ProcessPoolExecutor(jobs, initializer=partial(threadpool_limits, 1)) as pool:
-        return list(pool.map(work, range(replicates), chunksize=5))
+        return [first, *pool.map(work, range(1, replicates), chunksize=5)]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

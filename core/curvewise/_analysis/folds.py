@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from curvewise._analysis.structure import is_calendar, is_time_like, timeline_of
+from curvewise._analysis.structure import is_calendar, timeline_of
 from curvewise._contract.data import Codes
 from curvewise._contract.errors import NotApplicable
 from curvewise._data.sample import Sample
-from curvewise._numerics.serial import is_serial
+from curvewise._numerics.serial import Timeline, is_serial
 from curvewise._numerics.trend import polynomial_trend
 
 # A polynomial of this degree follows most curves, but not the wandering of a series.
@@ -30,20 +30,19 @@ def make_folds(sample: Sample, count: int, rng: np.random.Generator) -> Folds:
     """Folds for a sorted sample: whole clusters, stretches of a time series, or rows spread evenly along x."""
     data = sample.data
     count = min(count, data.n)
-    if is_time_like(sample) and (is_calendar(sample) or _wanders(sample)):
-        # Rows of one moment stay together.
-        blocks = np.concatenate([np.searchsorted(part.x, part.x) * count // part.n for part in data.by_group()])
-        return Folds("blocks", (np.cumsum(np.bincount(blocks) > 0) - 1)[blocks])
+    if (timeline := timeline_of(sample)) and (is_calendar(sample) or _wanders(sample, timeline)):
+        lengths = np.diff(timeline.ends)
+        blocks = np.concatenate([np.arange(length) * min(count, lengths.max()) // length for length in lengths])
+        return Folds("blocks", blocks[timeline.slot])
     if sample.cluster is not None:
         return Folds("clusters", _deal_clusters(sample.cluster, data.group, count, rng))
     return Folds("rows", _deal(data.n, count, rng))
 
 
-def _wanders(sample: Sample) -> bool:
+def _wanders(sample: Sample, timeline: Timeline) -> bool:
     """Evenly spaced x may be an experiment's, so it is a time series only if neighbours are alike about a trend."""
-    timeline = timeline_of(sample)
     try:
-        return timeline is not None and is_serial(timeline, polynomial_trend(sample.data, TREND_DEGREE).residuals)
+        return is_serial(timeline, polynomial_trend(sample.data, TREND_DEGREE).residuals)
     except NotApplicable:
         return False
 

@@ -125,7 +125,7 @@ def _strength(codes: Codes, residuals: Array) -> float:
 def _design_effect(codes: Codes, shape: Array, residuals: Array) -> float:
     """By the sandwich or, since that runs low with few units, by the units' correlation (Moulton's factor)."""
     scores = shape * residuals
-    by_sandwich = np.sum(np.bincount(codes, scores) ** 2) / max(scores @ scores, 1e-300)
+    by_sandwich = np.sum(np.bincount(codes, scores) ** 2) / max(float(scores @ scores), 1e-300)
     return float(max(by_sandwich, 1 + _strength(codes, residuals) * (np.sum(np.bincount(codes, shape) ** 2) - 1)))
 
 

@@ -20,7 +20,7 @@ from curvewise._numerics.spread import row_variances
 MOST_SLOTS = 8192
 # Frequencies within this ratio of each other share a band.
 BAND_RATIO = 1.1
-GRID = 24
+GRID = 26
 # In a series this long the fit takes too little from the residuals to hide their correlation.
 LONG = 1000
 # Near a random walk the approximate degrees of freedom fall towards 0, which overstates the doubt.
@@ -96,7 +96,8 @@ class Timeline:
     @cached_property
     def grid(self) -> Array:
         """White noise, then every pair with positive correlation, up to a memory as long as the series."""
-        gaps = np.geomspace(1, 1 / np.diff(self.ends).max(), GRID)
+        # The steps are finest near white noise, where a long series can tell small correlations apart.
+        gaps = float(np.diff(self.ends).max()) ** -(np.linspace(0, 1, GRID) ** 1.5)
         return np.array([(1, 1), *((slow, fast) for slow in gaps[1:] for fast in (1.6, 1.3, *gaps) if fast > slow)])
 
 

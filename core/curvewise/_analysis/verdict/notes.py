@@ -73,10 +73,10 @@ def _caveats(finding: Finding) -> Iterator[str]:
     words = sample.words
     if finding.overruled and finding.doubt != "wild row":
         label = finding.overruled.winner.label
-        yield (
-            f"The models were scored without {row_name(finding)}, which would have decided the choice by itself"
-            f"{f' in favour of “{label}”' if label else ''}. Every fit still includes it, so check that row."
+        effect = (
+            f"would have tipped the choice to “{label}”" if label and label != finding.recommended else "sways them"
         )
+        yield f"The models were scored without {row_name(finding)}, which {effect}. Every fit still includes it."
     if finding.unit and finding.doubt != "unit":
         yield (
             f"Rows with the same {sample.name(finding.unit)} are alike. Allowing for that leaves the shape as it is, "

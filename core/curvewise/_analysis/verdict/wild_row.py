@@ -17,6 +17,8 @@ from curvewise._numerics.smooth import penalised_smooth
 WILD_P = 0.05
 # A row with this much leverage sets the line's end by itself.
 LONE = 0.5
+# One with this share of the misfit widens every interval by a third or more.
+DOMINANT = 0.45
 # Among more rows than this, one moves a curve too little to be worth working out.
 MOST_ROWS = 5000
 
@@ -30,21 +32,26 @@ class WithoutRow:
 
 
 def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> WithoutRow | None:
-    """The scores without the most influential row, if it is wild and leaving it out changes the answer."""
+    """The scores without the most influential row, if it is wild and sways the choice or the figures."""
     winner, data = board.winner, field.sample.data
     if board.is_exact or data.distribution == "binomial":
         return None
     # A winner that bends to reach the row hides it, so it is looked for from the next simpler shape first.
     simpler = [(field.flat, field.line)[winner.rank - 1]] if winner.rank else []
-    suspects = [*(_wild_row(field, each) for each in (*simpler, winner)), _lone_row(field) if winner.rank else None]
+    dominant = _dominant_row(winner)
+    suspects = [
+        dominant,
+        *(_wild_row(field.weights, each) for each in (*simpler, winner)),
+        _lone_row(field) if winner.rank else None,
+    ]
     for row in dict.fromkeys(each for each in suspects if each is not None):
         rows = np.flatnonzero((data.x == data.x[row]) & (data.y == data.y[row]) & (data.group == data.group[row]))
         if data.n - len(rows) - field.line.size < 2:
             continue
-        other = _score_without(field, units, rows)
-        # To a line, the end of a steep curve looks wild. That is no reason to choose another curve without it.
-        is_other = other.winner.label != winner.label and _wild_row(field, other.winner) == row
-        if other.winner.rank != winner.rank or is_other:
+        cleared, other = _score_without(field, units, rows)
+        # To a line, the end of a steep curve looks wild, and so does the noisiest row of a wide fan.
+        sways = row == dominant or other.winner.label != winner.label
+        if other.winner.rank != winner.rank or (sways and _wild_row(cleared.weights, other.winner) == row):
             rest = field.sample.take(np.delete(np.arange(data.n), rows))
             try:
                 curve = (*SOLVERS, penalised_smooth)[other.winner.rank](rest.data)
@@ -54,19 +61,19 @@ def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> Wit
     return None
 
 
-def _score_without(field: Field, units: UnitNoise | None, rows: Codes) -> Board:
+def _score_without(field: Field, units: UnitNoise | None, rows: Codes) -> tuple[Field, Board]:
     kept = np.ones(field.sample.data.n)
     kept[rows] = 0
     with np.errstate(all="ignore"):
         if units is None:  # the row may have passed for a wider spread around it
             field = reweighted(field, field.flexible.fit.scale.mean(_without(field.flexible, rows)))
-        return score(field, units, {each: _without(each, rows) for each in field.contenders}, kept)
+        return field, score(field, units, {each: _without(each, rows) for each in field.contenders}, kept)
 
 
-def _wild_row(field: Field, contender: Contender) -> int | None:
+def _wild_row(weights: Array, contender: Contender) -> int | None:
     """By the largest residual, each measured from the fit to the other rows."""
-    data, fit = field.sample.data, contender.fit
-    squares = field.weights * (data.y - fit.means) ** 2
+    data, fit = contender.fit.sample.data, contender.fit
+    squares = fit.influence.residuals**2 if fit.curve.response else weights * (data.y - fit.means) ** 2
     total = squares.sum()
     if contender.rank < 2 and data.n <= MOST_ROWS and not fit.is_black_box:
         squares = squares / np.maximum(1 - fit.influence.leverage, 1e-8)
@@ -76,6 +83,16 @@ def _wild_row(field: Field, contender: Contender) -> int | None:
     copies = np.count_nonzero(squares == squares[row])
     limit = special.stdtrit(df, WILD_P / 2 / data.n) ** 2
     return row if copies < data.n / 4 and squares[row] * df > limit * (total - copies * squares[row]) else None
+
+
+def _dominant_row(contender: Contender) -> int | None:
+    """Judged without the variance function, which so gross a row can bend to excuse itself."""
+    data = contender.fit.sample.data
+    if data.distribution != "normal":
+        return None
+    row = _wild_row(data.weights, contender)
+    squares = data.weights * (data.y - contender.fit.means) ** 2
+    return row if row is not None and squares[row] > DOMINANT * squares.sum() else None
 
 
 def _lone_row(field: Field) -> int | None:

@@ -32,7 +32,7 @@ def reason(finding: Finding) -> str:
         missing = ("a flat line", "a straight line", "a flexible curve")[board.winner.rank]
         does = "fits clearly better" if board.winner.rank == 2 else "does as well more simply"
         return f"{claim}. “{label}” is the best of the models compared, but {missing}, not among them, {does}."
-    if finding.wild_row is not None:  # the fit includes that row, so its reading cannot be repeated as it stands
+    if finding.overruled:  # the fit includes that row, so its reading cannot be repeated as it stands
         more = "That row still pulls on the fit, so check it before quoting any figure."
     elif label not in finding.scores:
         return f"{claim}. Of the models compared, “{label}” predicts held-out rows best."
@@ -90,7 +90,7 @@ def _claim(finding: Finding) -> str:
         claim = _shape(finding)
     if board.winner.rank < 2 and board.winner in board.serial:
         claim += ", beyond the wandering of a series whose neighbours are alike"
-    if finding.wild_row is not None:
+    if finding.overruled:
         claim += f", once {row_name(finding)} is set aside"
     if finding.unit is not None:
         claim += f", even allowing for the repeated rows of each {sample.name(finding.unit)}"
