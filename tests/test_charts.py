@@ -20,7 +20,7 @@ def layer(spec, name):
 
 def texts(spec):
     svg = ET.fromstring(convert(spec, "svg"))
-    return ["".join(each.itertext()).strip() for each in svg.iter("{http://www.w3.org/2000/svg}text")]
+    return [" ".join(each.itertext()).strip() for each in svg.iter("{http://www.w3.org/2000/svg}text")]
 
 
 def test_the_curve_and_band_are_the_fits_own():
@@ -55,6 +55,13 @@ def test_every_chart_draws_odd_names_as_typed():
     ):
         json.dumps(spec, allow_nan=False)
         assert X in texts(spec) and spec["description"].startswith("Chart")
+
+
+def test_a_very_long_name_is_wrapped_and_keeps_its_unit():
+    names, units = {"y": "how satisfied are you with the service " * 6}, {"y": "points"}
+    spec = charts.fit_chart(cw.fit(bent(), "x", "y", "linear", names=names, units=units))
+    lines = spec["layer"][0]["encoding"]["y"]["axis"]["title"]
+    assert len(lines) <= 3 and max(map(len, lines)) < 60 and lines[-1].endswith("(points)")
 
 
 def test_the_error_chart_lists_the_best_first():

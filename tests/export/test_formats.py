@@ -46,7 +46,7 @@ def test_the_figure_in_three_forms(tmp_path):
     assert (0x27, 0x75, 0xD0) in {colour for _, colour in picture.convert("RGB").getcolors(1 << 20)}
     assert plain().export(tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
     svg = ET.parse(hostile().export(tmp_path / "figure.svg", shown=["linear"], title="<script>&")).getroot()
-    drawn = list(svg.itertext())
+    drawn = [" ".join(each.itertext()) for each in svg.iter("{http://www.w3.org/2000/svg}text")]
     assert {X, Y, "<script>&", "Straight line", hostile().verdict.recommended} <= set(drawn) and "Log of x" not in drawn
 
 

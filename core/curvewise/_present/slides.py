@@ -9,8 +9,9 @@ from unicodedata import east_asian_width
 
 from curvewise._data.words import count
 from curvewise._present import charts, method, tables
+from curvewise._present.charts.axes import shortened
 from curvewise._present.report import Report
-from curvewise._present.sentences import describe_rows
+from curvewise._present.sentences import MOST_GROUPS_IN_BRIEF, describe_rows
 from curvewise._present.theme import SLIDE, SLIDE_PANELS
 
 
@@ -28,7 +29,7 @@ LEFT, RIGHT = Box(56, 144, 570, 510), Box(664, 144, 560, 510)
 
 # Type sizes, from the one wanted down to the least that a room can read.
 TITLE_SIZES, TEXT_SIZES, TABLE_SIZES, FOOT_SIZES = range(36, 19, -2), range(28, 21, -1), range(24, 15, -1), (16, 14, 12)
-PAGED_SIZE = 24
+PAGED_SIZE, MOST_CELL_LETTERS = 24, 36
 # Arial's average letter, a line, the gap between points and a table's row, in units of the type size.
 LETTER, BOLD_LETTER, LINE, GAP, ROW = 0.5, 0.55, 1.25, 0.7, 1.9
 MOST_POINTS, MOST_TABLE_ROWS, MOST_GROUPS_OVERLAID = 4, 12, 4
@@ -75,7 +76,9 @@ class Slide:
 
     @property
     def title_size(self) -> int:
-        return _size([Point("", self.title)], TITLE, TITLE_SIZES, 1.1) or TITLE_SIZES[-1]
+        """One line if a slightly smaller size allows it, and otherwise two."""
+        title, one_line = [Point("", self.title)], TITLE._replace(height=TITLE.height // 2)
+        return _size(title, one_line, TITLE_SIZES[:4], 1.1) or _size(title, TITLE, TITLE_SIZES[2:], 1.1) or 18
 
     @property
     def foot_size(self) -> int:
@@ -132,14 +135,14 @@ def _contenders(report: Report) -> Iterator[Slide]:
     title = f"Of {count(len(comparison.fits), 'model')} fitted, {winner}"
     yield Slide("The contenders", title, None, Picture(BODY, spec), None, charts.caption(spec), [verdict.reason])
 
-    groups = range(min(len(comparison.sample.groups), MOST_GROUPS_OVERLAID))
-    spec = report.overlay(SLIDE, size=CHART[2:], groups=groups, disagreement=True)
+    if len(comparison.sample.groups) > MOST_GROUPS_OVERLAID:
+        return
+    spec = report.overlay(SLIDE, size=CHART[2:], disagreement=True)
     has_errors, header = comparison.arena.folds is not None, report.ranking.header
     wanted = [at for at, name in enumerate(header) if name in ("Model", "Score") or (name == "Error" and has_errors)]
     table = report.ranking.only(wanted, lambda row: row[0] in labels)
     foot = charts.caption(spec) + " Error is the typical miss on unseen rows." * has_errors
     foot += " Score weighs fit against complexity. Lower is better." * ("Score" in header)
-    foot += f" The first {len(groups)} groups are shown." * (len(groups) < len(comparison.sample.groups))
     title = "Where the models agree, and where they part"
     yield Slide("The contenders", title, None, Picture(CHART, spec), _grid(table, ASIDE), foot.strip(), verdict.notes)
 
@@ -151,7 +154,9 @@ def _meaning(report: Report) -> Iterator[Slide]:
     box = LEFT if grid else BODY
     equation = fit.equation
     foot = str(equation) if equation and len(equation) < 200 and "\n" not in equation else ""
-    points = [Point(each) for each in (*said.main, *said.details)][:MOST_POINTS]
+    points = [Point(each) for each in (*said.main, *said.details)][: max(MOST_POINTS, len(said.main))]
+    if len(fit.groups) > MOST_GROUPS_IN_BRIEF:
+        foot = f"The first few of {len(fit.groups)} groups. The report and the speaker's notes describe them all."
     notes = [*said.main, *said.details, *said.covariates, *said.method, *(equation or "").splitlines()]
     yield Slide("The meaning", title, _fitted(points, box), None, grid, foot, notes)
     for text in _paged([Point(each) for each in said.covariates[: 3 * MOST_POINTS]]):
@@ -210,10 +215,11 @@ def _paged(points: Sequence[Point]) -> Iterator[Text]:
 
 def _grid(table: tables.Table, box: Box) -> Grid:
     """A header may wrap, and no other cell should."""
+    header, *rows = ([shortened(cell, MOST_CELL_LETTERS) for cell in row] for row in (table.header, *table.rows))
+    table = replace(table, header=header, rows=rows)
     needs = [
-        2
-        + max(*(min(len(row[at]), 26) for row in table.rows), *(min(len(word), 14) + 1 for word in name.split() or " "))
-        for at, name in enumerate(table.header)
+        2 + max(len(name) // 2, *(len(word) + 1 for word in name.split()), *(len(row[at]) for row in rows))
+        for at, name in enumerate(header)
     ]
     fits = (
         size

@@ -45,7 +45,6 @@ class Theme:
             "axis": guide
             | {"gridColor": self.grid, "domain": False, "ticks": False, "labelPadding": size / 2}
             | {"titlePadding": size * 0.7, "labelOverlap": True, "labelSeparation": size / 2, "labelFlush": False},
-            "axisY": {"labelFlush": True},  # so that no label sticks out above the plot and lifts a panel's title
             "legend": guide | {"orient": "top", "titleOrient": "left", "symbolOpacity": 1, "offset": size / 2},
             "title": {"color": self.ink, "subtitleColor": self.muted, "anchor": "start", "frame": "group"}
             | {"fontSize": size + 2, "subtitleFontSize": size},

@@ -1,6 +1,7 @@
 """Axes that several charts can share, set by the rows so that no wild curve or band can stretch them."""
 
 import math
+import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -30,6 +31,11 @@ def literal(text: object) -> str:
     return line + "\u00a0" if line in RESERVED or line.startswith("__") or not line else line
 
 
+def shortened(text: str, most: int) -> str:
+    """Cut in the middle, since long names often differ, or give their unit, only at the end."""
+    return text if len(text) <= most else f"{text[: most // 2].rstrip()}…{text[most // 2 + 1 - most :].lstrip()}"
+
+
 @dataclass(frozen=True)
 class Axis:
     title: str
@@ -47,7 +53,7 @@ class Axis:
         """An axis that holds every one of `values`, and those of `further` that are near."""
         values = values[np.isfinite(values)]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-        if high - low <= 1e-9 * abs(high):
+        if high - low <= 8 * np.spacing(abs(high)):
             low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
         tight = Axis(title, low, high, log and low > 0)
         shares = np.array([0.0, 1.0]) if further is None else np.r_[0, 1, tight.share(further)]
@@ -71,13 +77,15 @@ class Axis:
         contained: Array = np.clip(values, low, high)
         return contained
 
-    def channel(self, ticks: int) -> dict[str, Any]:
-        """The Vega-Lite encoding of a position on this axis."""
+    def channel(self, ticks: int, letters: int) -> dict[str, Any]:
+        """The Vega-Lite encoding of a position on this axis. A title longer than the axis would crush the chart."""
+        title = shortened(literal(self.title + (", log scale" if self.log else "")), 2 * letters - 4)
+        lines = title if len(title) <= letters else [literal(line) for line in textwrap.wrap(title, letters)]
         kind = "utc" if self.is_date else "log" if self.log else "linear"
         domain = [_moment(end) if self.is_date else end for end in (self.low, self.high)]
         scale = {"type": kind, "domain": domain, "nice": False}
         scale |= {"zero": False} if kind == "linear" else {}
-        guide: dict[str, Any] = {"title": literal(self.title + (", log scale" if self.log else "")), "tickCount": ticks}
+        guide: dict[str, Any] = {"title": lines, "tickCount": ticks}
         if self.is_date:
             guide["format"] = DATE_TICKS
         else:

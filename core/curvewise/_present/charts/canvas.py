@@ -16,6 +16,8 @@ SCHEMA = "https://vega.github.io/schema/vega-lite/v6.json"
 VARYING = ("size", "opacity", "shape")
 SIZE = (680, 400)
 MOST_LETTERS = 28
+# An average letter's width, in units of the type size.
+LETTER = 0.55
 
 
 @dataclass
@@ -71,7 +73,7 @@ class Canvas:
         """A few words beside a place: on whichever side is inside the chart and clear of earlier words."""
         size, (across, up) = self.theme.font_size, self._pixels(x, y)
         width, height = self._pixels(self.axes.x.high, self.axes.y.high)
-        length = 0.55 * size * min(len(text), MOST_LETTERS)
+        length = LETTER * size * min(len(text), MOST_LETTERS)
         if not (text and 0 <= across <= width and 0 <= up <= height):
             return
         for rise, side in product((1, -1, 2.2, -2.2), (1, -1)):
@@ -87,7 +89,7 @@ class Canvas:
             return
         self.written.append((left, left + length, middle))
         style: Spec = {"align": "left" if side > 0 else "right", "dx": 0.6 * size * side, "dy": -0.8 * size * rise}
-        style |= {"limit": 0.55 * size * MOST_LETTERS, "clip": False}
+        style |= {"limit": LETTER * size * MOST_LETTERS, "clip": False}
         halo: Spec = {"stroke": self.theme.background, "strokeWidth": size / 4, "strokeJoin": "round", "opacity": 0.85}
         self.add("halo", "text", {"x": x, "y": y, "text": text}, **style, **halo)
         self.add("words", "text", {"x": x, "y": y, "text": text}, **style, color=colour)
@@ -101,12 +103,12 @@ class Canvas:
         legend = None
         if self.legend is not None:
             longest = min(max(map(len, self.colours), default=1), 32)
-            columns = max(1, int((width / size - 0.6 * len(self.legend)) // (0.55 * longest + 3)))
+            columns = max(1, int((width / size - 0.6 * len(self.legend)) // (LETTER * longest + 3)))
             legend = {"title": literal(self.legend) if self.legend else None, "columns": columns}
             legend |= {"symbolType": "circle", "symbolSize": size**2}
         return {
-            "x": self.axes.x.channel(max(3, min(8, width // (7 * size)))),
-            "y": self.axes.y.channel(max(3, min(6, height // (4 * size)))),
+            "x": self.axes.x.channel(max(3, min(8, width // (7 * size))), max(12, int((width / size - 5) / LETTER))),
+            "y": self.axes.y.channel(max(3, min(6, height // (4 * size))), max(12, int((height / size - 4) / LETTER))),
             "color": {"scale": {"domain": list(self.colours), "range": list(self.colours.values())}, "legend": legend},
         }
 

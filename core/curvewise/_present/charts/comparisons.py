@@ -129,7 +129,9 @@ def side_by_side(
     view = {"concat": views, "columns": columns, "spacing": 1.5 * theme.font_size}
     description = f"Charts of {sample.words.y} against {sample.words.x} on identical axes, for "
     description += listed([f"{label} ({standing(comparison, label)})" for label in labels], 12) + "."
-    return whole(view | {"resolve": {"scale": {"color": colour_scale}}}, datasets, theme, description, notes)
+    spec = whole(view | {"resolve": {"scale": {"color": colour_scale}}}, datasets, theme, description, notes)
+    spec["config"]["axisY"] = {"labelFlush": True}  # a label that stuck out above a panel would lift its title
+    return spec
 
 
 def _as_panel(

@@ -9,8 +9,8 @@ import numpy as np
 from curvewise._analysis.fit import Fit
 from curvewise._contract.data import Array
 from curvewise._data.sample import Sample
-from curvewise._present.charts.axes import place_x
-from curvewise._present.charts.canvas import Canvas, stacked
+from curvewise._present.charts.axes import place_x, shortened
+from curvewise._present.charts.canvas import LETTER, Canvas, stacked
 
 # Points on one curve: one every few pixels, fewer when many curves share the chart, and enough for every cycle.
 POINTS, LEAST_POINTS, POINTS_IN_ALL, PER_CYCLE, MOST_FOR_CYCLES = 200, 50, 1600, 16, 6000
@@ -91,9 +91,11 @@ def label_ends(canvas: Canvas, traces: Sequence[Trace], texts: Sequence[str] | N
         order = np.r_[order[:3], order[-3:]]
         canvas.note("The curves that end highest and lowest are named.")
     names = [each.series for each in traces]
-    columns = {"y": axis.at(_spread(ends[order], line)), "text": [(texts or names)[at] for at in order]}
+    letters = int(min(14, canvas.size[0] / size / 3.2) / LETTER)
+    shown = [shortened((texts or names)[at], letters) for at in order]
+    columns = {"y": axis.at(_spread(ends[order], line)), "text": shown}
     columns |= {} if texts else {"series": [names[at] for at in order]}
-    style = {"align": "left", "dx": size / 3, "fontWeight": "bold", "limit": min(14 * size, canvas.size[0] / 3.5)}
+    style: dict[str, Any] = {"align": "left", "dx": size / 3, "fontWeight": "bold"}
     canvas.add("names", "margin", columns, x="width", clip=False, **style)
 
 

@@ -55,8 +55,12 @@ def is_yes_no(sample: Sample) -> bool:
     return sample.words.is_chance and bool((sample.data.y % 1 == 0).all())
 
 
+def _name(label: Any) -> str:
+    return str(label).removesuffix(" 00:00:00" * (not isinstance(label, str)))
+
+
 def group_names(sample: Sample) -> list[str]:
-    return [literal(group) for group in sample.groups]
+    return [literal(_name(group)) for group in sample.groups]
 
 
 def group_colours(sample: Sample) -> dict[str, str]:
@@ -90,7 +94,7 @@ def _paint(sample: Sample, groups: Codes, by_group: bool) -> dict[str, Any]:
 def _row_labels(sample: Sample, positions: Codes) -> Any:
     label, table = sample.spec.label, sample.table
     labels = table.index[positions] if label is None else table[label].iloc[positions]
-    return np.array([str(each).removesuffix(" 00:00:00") for each in labels.tolist()], dtype=object)
+    return np.array([_name(each) for each in labels.tolist()], dtype=object)
 
 
 def _tips(canvas: Canvas, sample: Sample) -> dict[str, str]:
