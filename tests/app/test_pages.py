@@ -68,7 +68,7 @@ def test_calculators_agree_with_a_line_fitted_by_numpy_and_warn_outside_the_data
     assert f"where time is {(3 - intercept) / slope:.1f} min" in board.text
     assert "is a guess" not in board.text
     assert "no rows around 90 min" in board.fill("time", "90").text
-    assert "(99% interval" in board.fill("Interval", 0.99).text
+    assert "(99% interval" in board.fill("Interval", "99%").text
     assert "no rows around 90 min" in board.go("Shape").go("Understand").text
 
 
@@ -186,15 +186,16 @@ def test_a_saved_analysis_reopens_with_every_choice():
 
 def test_the_downloads_say_whether_they_hold_rows():
     board = Dashboard().click("export")
-    assert "Each file holds individual rows" in board.text
-    assert "Each file holds no individual rows" in board.set("export rows", False).text
+    assert "can hold individual rows" in board.text
+    assert "hold no individual rows" in board.set("export rows", False).text
     assert not board.analysis.presented.rows
 
 
 def test_the_python_on_the_page_reproduces_it(capsys):
     board = Dashboard().go("Understand", "Python")
     exec(board.app.code[0].value, {})
-    assert board.analysis.comparison.verdict.headline in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert all(each in printed for each in [board.analysis.comparison.verdict.reason, *board.analysis.fit.interpret()])
 
 
 @dataclasses.dataclass(frozen=True)

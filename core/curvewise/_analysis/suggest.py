@@ -16,6 +16,7 @@ SCREENED_ROWS = 5_000
 # With fewer rows than this for each coefficient, a column explains y by memorising it.
 ROWS_PER_TERM = 3
 MOST_PIECES = 8
+STRAIGHT = "a trend"  # not "straight", which is more than a screening can tell
 
 _IDENTIFIER = re.compile(r"(.*[\W_])?(id|index|rownames?|row|no|code|zip|subject)|unnamed.*|(?-i:.*[a-z]I[dD])", re.I)
 _RESPONSE = re.compile(r"y|(.*[\W_])?(response|outcome|target|result|yield)([\W_].*)?", re.I)
@@ -139,7 +140,7 @@ def _along(x: Array, y: Array) -> dict[str, tuple[float, int]]:
     pieces = int(np.clip(len(x) ** (1 / 3), 2, MOST_PIECES))
     hinges = np.maximum(ranks[:, None] - np.linspace(0, 1, pieces, endpoint=False), 0)
     fits = {}
-    for pattern, design in (("straight", line), ("curved", np.column_stack([line, hinges]))):
+    for pattern, design in ((STRAIGHT, line), ("curved", np.column_stack([line, hinges]))):
         coefficients, _, terms, _ = np.linalg.lstsq(design, y, rcond=1e-9)
         if terms * ROWS_PER_TERM <= len(y):
             fits[pattern] = float(np.sum((y - design @ coefficients) ** 2)), int(terms)
@@ -161,4 +162,4 @@ def _summary(fits: dict[str, tuple[float, int]], y: Array) -> tuple[float, float
         name: n * np.log(max(sse, 1e-12 * total)) + terms * np.log(n)
         for name, (sse, terms) in {"none seen": (total, 1), **fits}.items()
     }
-    return max(explained.values()), explained.get("straight", np.nan), min(bic, key=bic.__getitem__)
+    return max(explained.values()), explained.get(STRAIGHT, np.nan), min(bic, key=bic.__getitem__)

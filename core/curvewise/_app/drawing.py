@@ -10,6 +10,8 @@ from curvewise._present.theme import DARK, LIGHT, Theme
 
 # The main area of a 1280-pixel window. Charts stretch to the real width; this sets their ticks and labels.
 WIDE = 900
+# A page holds several charts, and a canvas draws many points much faster than SVG does.
+MOST_SVG_MARKS = 800
 # Unless told otherwise, Streamlit leaves 20 pixels under every chart.
 PADDING = {"left": 2, "right": 4, "top": 4, "bottom": 2}
 
@@ -38,6 +40,8 @@ def follow_theme() -> None:
 def chart(spec: charts.Spec, has_caption: bool = True, **keywords: Any) -> Any:
     """The chart, with its description as alt text, and under it how to read it."""
     drawn = {"padding": PADDING} | {name: part for name, part in spec.items() if name != "description"}
+    if any(len(rows) > MOST_SVG_MARKS for rows in spec.get("datasets", {}).values()):
+        drawn["usermeta"] = {"embedOptions": {"renderer": "canvas"}}
     width: Literal["stretch", "content"] = "stretch" if "layer" in spec or "mark" in spec else "content"  # grids do not
     shown = st.vega_lite_chart(spec=drawn, theme=None, width=width, alt=spec.get("description"), **keywords)
     if has_caption:

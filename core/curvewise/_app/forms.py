@@ -17,9 +17,10 @@ OWN_VALUE = "a value of my own"
 
 def options_form(family: InstalledFamily, start: Mapping[str, Any], key: str) -> Model:
     """The model that the form now describes. Raises the refusal of an option that cannot be read."""
-    values = {}
+    values, grid = {}, st.grid(2, min_column_width=150, gap="xsmall")
     for field in family.fields:
-        values[field.name] = _widget(field, start.get(field.name, field.default), f"{key} {field.name}")
+        with grid.cell(column_span="all" if field.kind in ("text", "flag") else 1), st.container(gap="xsmall"):
+            values[field.name] = _widget(field, start.get(field.name, field.default), f"{key} {field.name}")
     return model(family.name, **values)
 
 
@@ -62,5 +63,6 @@ def _typed(field: Field, start: Any, shared: dict[str, Any]) -> Any:
         return st.slider(
             min_value=float(low), max_value=float(high), value=middle if start is None else start, **shared
         )
+    hint = EXPECTED[field.kind].partition(", ")[2] or EXPECTED[field.kind]
     # A text box takes 1e-9 and dates as they are typed, where a number box would round or refuse them.
-    return st.text_input(value=spell(start), placeholder=EXPECTED[field.kind], **shared)
+    return st.text_input(value=spell(start), placeholder=hint, **shared)

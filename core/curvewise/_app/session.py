@@ -16,6 +16,7 @@ from curvewise._app.bench import Bench
 from curvewise._app.launch import Opening
 from curvewise._app.workspace import Lineup, Source, Workspace
 from curvewise._contract.errors import CurvewiseError
+from curvewise._data.words import listed
 from curvewise._present import charts
 from curvewise._present.report import Report
 from curvewise_datasets import CATALOGUE
@@ -69,6 +70,11 @@ def open_source(source: Source) -> None:
         st.session_state.previous = old
     st.session_state.workspace = new
     st.query_params.clear()
+
+
+def open_tab(page: str, tab: str) -> None:
+    current().open_tabs[page.lower()] = tab
+    st.switch_page(st.session_state.pages[page])
 
 
 def go_back() -> None:
@@ -126,7 +132,8 @@ class Analysis:
     def question(self) -> str:
         sample = self.comparison.sample
         group = "" if sample.spec.group is None else f", by {sample.name(sample.spec.group)}"
-        return f"{sample.name(sample.spec.y)} against {sample.words.x}{group}"
+        held = listed(list(dict.fromkeys(sample.name(term.column) for term in sample.terms)))
+        return f"{sample.name(sample.spec.y)} against {sample.words.x}{group}" + (held and f", holding {held} fixed")
 
     def picked_models(self, purpose: str) -> list[str]:
         return [label for label in self.work.picked_models.get(purpose, []) if label in self.comparison.fits]

@@ -30,8 +30,7 @@ def uploader() -> None:
         with st.container(horizontal=True):
             for tab, label in (("Examples", "Open an example"), ("Paste", "Paste a table")):
                 if st.button(label, type="tertiary", size="small"):
-                    session.current().open_tabs["data"] = tab
-                    st.switch_page(st.session_state.pages["Data"])
+                    session.open_tab("Data", tab)
 
 
 def question(work: Workspace) -> None:
@@ -58,17 +57,8 @@ def result(analysis: Analysis) -> None:
     work, comparison = analysis.work, analysis.comparison
     with st.container(gap="xsmall"):
         if fits := comparison.fits:
-            names = {label: label + " (recommended)" * (label == comparison.verdict.recommended) for label in fits}
-            by_name = {name: label for label, name in names.items()}
-            current = names[analysis.label or ""]
-            pick(
-                "Model",
-                list(by_name),
-                "model",
-                current,
-                lambda name: analysis.choose(by_name[name]),
-                help=HELP["model"],
-            )
+            whose = "recommended" if analysis.label == comparison.verdict.recommended else "not the recommended one"
+            pick(f"Model ({whose})", list(fits), "model", analysis.label, analysis.choose, help=HELP["model"])
         text.aside(" ".join([f"{work.source.name}:", *describe_rows(comparison.sample)]))
     if comparison.fits:
         downloads.menu(analysis)

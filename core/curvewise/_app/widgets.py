@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from curvewise._app.glossary import COLUMNS
+from curvewise._app.glossary import COLUMNS, HELP
 from curvewise._app.session import Analysis
 from curvewise._app.text import guarded
 
+LEVELS = (0.8, 0.9, 0.95, 0.99)
+ENDS = ("estimate", "low", "high")
 AS_GIVEN = ("x", "y", "label", "group", "versus")
 ROUGH = ("std_error", "cv_rmse_se", "standardized", "leverage", "influence")
 
@@ -48,10 +50,18 @@ def pick_group(label: str, analysis: Analysis, key: str, first: int = 0) -> int:
     return names.index(name)
 
 
+def pick_level(key: str) -> float:
+    labels = {f"{level:.0%}": level for level in LEVELS}
+    shown = st.selectbox(
+        "Interval", list(labels), LEVELS.index(0.95), key=key, help=HELP["level"], width=130, persist_state="session"
+    )
+    return labels[shown]
+
+
 def tabs(parts: Mapping[str, Callable[[], None]], remembered: dict[str, str], key: str) -> None:
     """Tabs of which only the open one is worked out, and which reopen where they were left."""
     first = remembered[key] if remembered.get(key) in parts else next(iter(parts))
-    key_of_set = f"{key} tabs {len(parts)}"
+    key_of_set = f"{key} tabs {list(parts)}"
     st.session_state[key_of_set] = first
     shown = st.tabs(
         list(parts), key=key_of_set, on_change=lambda: remembered.update({key: st.session_state[key_of_set]})
@@ -68,7 +78,8 @@ def table(frame: pd.DataFrame, alt: str, own: Mapping[str, Any] | None = None, *
     `own` gives a column another heading, or a whole configuration.
     """
     shown = frame.dropna(axis="columns", how="all") if len(frame) else frame
-    config = {}
+    mixed = [name for name in ENDS if name in shown and shown[name].dtype == object]
+    shown, config = shown.assign(**{name: shown[name].map(_date_or_number) for name in mixed}), {}
     for name, column in shown.items():
         heading, explanation = COLUMNS.get(name, (name.replace("_", " ").capitalize(), None))
         given = (own or {}).get(name, heading)
@@ -83,11 +94,18 @@ def table(frame: pd.DataFrame, alt: str, own: Mapping[str, Any] | None = None, *
     return st.dataframe(shown, hide_index=True, column_config=config, placeholder="", alt=alt, **keywords)
 
 
+def _date_or_number(value: Any) -> str:
+    """When x is a date, one column may hold a peak's date and its height."""
+    if pd.isna(value):
+        return ""
+    return f"{value:%Y-%m-%d %H:%M}" if isinstance(value, pd.Timestamp) else f"{value:.5g}"
+
+
 def _digits(frame: pd.DataFrame, name: str) -> int:
     """Significant digits: five, or more where it takes more to tell an interval's ends apart."""
     if name == "p_value" or name in ROUGH:
         return 2 if name == "p_value" else 3
-    if name not in ("estimate", "low", "high") or "std_error" not in frame:
+    if name not in ENDS or "std_error" not in frame:
         return 5
     ratios = (frame[name].abs() / frame["std_error"]).to_numpy(float)
     return int(np.clip(np.log10(ratios[ratios < 1e10].max(initial=1)) + 3, 5, 12))

@@ -134,7 +134,7 @@ class Workspace:
             table = example(self.source.name)
             self.keywords = self.keywords or CATALOGUE[self.source.name].keywords()
             return table
-        if self.source.is_saved:
+        if self.source.is_saved and not isinstance(self.source.content, io.StringIO):
             return self._resume(load(self.source.content, isolate=True))
         return read(self.source.content, name=self.source.name, **self.read_options)
 

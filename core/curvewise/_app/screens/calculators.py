@@ -18,7 +18,6 @@ from curvewise._contract.estimate import Estimate
 from curvewise._data.sample import Sample
 from curvewise._data.words import listed, number
 
-LEVELS = (0.8, 0.9, 0.95, 0.99)
 # More answers than this are easier to read as a table.
 MOST_SENTENCES, MOST_VALUES = 4, 200
 SEVERAL = "One value, or several with spaces between them."
@@ -94,8 +93,7 @@ def _asking(analysis: Analysis, key: str) -> Asking:
     sample, given = analysis.comparison.sample, {}
     asking = Asking(analysis, {})
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        shown = {"format_func": "{:.0%}".format, "width": 130, "help": HELP["level"]}
-        level = st.selectbox("Interval", LEVELS, LEVELS.index(0.95), **shown, **asking.key(f"{key} level"))
+        level = widgets.pick_level(f"{key} level")
         for column, first in {term.column: term for term in sample.terms}.items():
             label, shared = f"Hold {text.label(sample.name(column))} at", asking.key(f"{key} given {column}")
             shared |= {"help": HELP["given"], "width": 170}

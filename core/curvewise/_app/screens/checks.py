@@ -6,7 +6,7 @@ import streamlit as st
 
 from curvewise._analysis.checks import Check, Remedy, run_checks
 from curvewise._analysis.fit import Fit
-from curvewise._app import drawing, text
+from curvewise._app import drawing, session, text
 from curvewise._app.screens import filters
 from curvewise._app.session import Analysis
 from curvewise._data.words import count, listed
@@ -18,8 +18,10 @@ from curvewise._present.theme import Theme
 def summary(analysis: Analysis) -> None:
     """For beside a result, so that nobody quotes it without knowing."""
     if titles := [check.title.lower() for check in run_checks(analysis.fit) if check.status == "warning"]:
-        found = f"{count(len(titles), 'check')} to look at: {listed(titles)}."
-        text.notice(f"{found} The Understand page has the details.", "warning")
+        with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+            text.notice(f"{count(len(titles), 'check')} to look at: {listed(titles)}.", "warning")
+            if st.button("See the checks", size="medium"):
+                session.open_tab("Understand", "Checks")
 
 
 def show(analysis: Analysis) -> None:
@@ -33,8 +35,9 @@ def show(analysis: Analysis) -> None:
     for check in warnings:
         with st.container(border=True, gap="xsmall"), text.guarded():
             _check(analysis, check)
+    listing = st.container(gap="xxsmall")
     for check in passed:
-        folded = st.expander(
+        folded = listing.expander(
             f"{check.title}: no concern",
             icon=":material/check:",
             type="compact",
@@ -45,7 +48,7 @@ def show(analysis: Analysis) -> None:
             with folded, text.guarded():
                 _check(analysis, check)
     if skipped:
-        with st.expander("Not needed here", icon=":material/remove:", type="compact"):
+        with listing.expander("Not needed here", icon=":material/remove:", type="compact"):
             text.bullets(f"{check.title}: {check.finding}" for check in skipped)
 
 

@@ -45,8 +45,8 @@ def show(analysis: Analysis) -> None:
 
 def _toolbar(analysis: Analysis, has_choice: bool = False) -> list[str]:
     """The buttons that change the set of models, after the choice of which to draw. Returns their labels."""
-    work, comparison = analysis.work, analysis.comparison
-    sets = {"Leading": _leading, "Best of each family": _of_each_family, "All": lambda _: list(comparison.fits)}
+    work = analysis.work
+    sets = {"Leading": _leading, "Best of each family": _of_each_family, "All": _every_fit}
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         which = work.open_tabs.get("drawn", "Leading")
         if has_choice:
@@ -80,6 +80,10 @@ def _of_each_family(analysis: Analysis) -> list[str]:
     for label, fit in analysis.comparison.fits.items():
         best.setdefault(fit.model.family, label)
     return list(best.values())
+
+
+def _every_fit(analysis: Analysis) -> list[str]:
+    return list(analysis.comparison.fits)
 
 
 def _act(analysis: Analysis, label: str, action: str) -> None:

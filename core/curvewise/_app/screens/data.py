@@ -77,7 +77,7 @@ def _related(work: Workspace) -> None:
         work.set("x", ranked["column"][st.session_state.related_click["row"]])
 
     share = partial(st.column_config.ProgressColumn, min_value=0, max_value=1, format="%.2f", color="primary")
-    config = {
+    config: dict[str, Any] = {
         "column": "Column",
         "strength": share("Any shape", help="The adjusted R² of a flexible curve, or of a category's means."),
         "straight": share("Straight line only", help="The adjusted R² of a straight line."),
@@ -104,7 +104,7 @@ def _roles(work: Workspace) -> None:
     text.aside("These go into every chart, sentence and export.")
     held = [column for column, _ in covariates.parse(spec.covariates, columns)]
     found_units = receipt(work.table).units
-    for column in dict.fromkeys([spec.y, spec.x, *[spec.group] * (spec.group is not None), *held]):
+    for column in dict.fromkeys([spec.y, spec.x, *([] if spec.group is None else [spec.group]), *held]):
         with st.grid(3):
             for keyword, label, hint in (("names", "Name", column), ("units", "Unit", found_units.get(column))):
                 store = partial(_set_words, work, keyword, column)

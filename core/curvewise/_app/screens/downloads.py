@@ -58,7 +58,10 @@ def _files(analysis: Analysis) -> None:
         )
 
     rows_switch(analysis, "export rows")
-    text.notice(report.disclosure.replace("This file", "Each file", 1), "warning" if report.rows else "info")
+    if report.rows:
+        text.notice("These files can hold individual rows of the data. Switch that off to share averages.", "warning")
+    else:
+        text.notice("These files hold no individual rows, except for the saved analysis at the end.")
     with st.grid(2, min_column_width=150, gap="xsmall"):
         for extension, label in FILES.items():
             button(label, extension, partial(render, report, extension))

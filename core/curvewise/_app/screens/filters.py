@@ -23,11 +23,16 @@ def has_times(dates: pd.Series) -> bool:
 
 
 def show(work: Workspace) -> None:
+    assert work.table is not None
     where = work.spec.where
-    unused = [name for name in work.columns or [] if name not in where]
+    usable = (
+        name
+        for name, column in work.table.items()
+        if column.dtype.kind != "m" and column.first_valid_index() is not None
+    )
+    unused = [name for name in usable if name not in where]
     pick("Add a filter", unused, "new filter", None, partial(_add, work), placeholder="Choose a column", width=320)
     for name, wanted in where.items():
-        assert work.table is not None
         with st.container(horizontal=True, vertical_alignment="bottom", border=True):
             if isinstance(wanted, dict):
                 for end, word in (("min", "from"), ("max", "up to")):

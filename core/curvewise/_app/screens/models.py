@@ -51,7 +51,7 @@ def _editor(analysis: Analysis, first: str | None, start: Mapping[str, Any], rep
             "Family", list(titles), at, titles.__getitem__, key=f"{key} family", disabled=bool(replacing)
         )
         text.aside(families[name].about.suits)
-        fields = st.grid(2, min_column_width=150, gap="xsmall", vertical_alignment="bottom")
+        fields = st.container()
     with preview, text.guarded():
         with fields:
             model = options_form(families[name], start if name == first else {}, f"{key} {name}")

@@ -10,7 +10,6 @@ from curvewise._analysis.fit import Fit
 from curvewise._app import text, widgets
 from curvewise._app.glossary import HELP
 from curvewise._app.screens import filters
-from curvewise._app.screens.calculators import LEVELS
 from curvewise._app.session import Analysis
 from curvewise._data.words import count
 from curvewise._present.equation import equation
@@ -29,8 +28,7 @@ def show(analysis: Analysis) -> None:
         st.code(written.text, language=None, wrap_lines=True)
     else:
         text.aside("This model has no short equation. The calculators give its value at any x.")
-    shown = {"format_func": "{:.0%}".format, "width": 130, "help": HELP["level"], "persist_state": "session"}
-    level = st.selectbox("Interval", LEVELS, LEVELS.index(0.95), key="numbers level", **shown)
+    level = widgets.pick_level("numbers level")
     coefficients = bench.once(Fit.coefficients_at, fit, level)
     for title, table in (("Named values", bench.once(Fit.quantities_at, fit, level)), ("Coefficients", coefficients)):
         if len(table):

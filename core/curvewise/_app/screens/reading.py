@@ -26,9 +26,10 @@ def trouble(work: Workspace) -> None:
     if isinstance(problem, Ambiguous):
         text.heading("One question before this file can be read", work.source.name)
         text.lead(problem.question)
-        for index, (label, value) in enumerate(problem.choices.items()):
-            answer = partial(work.reread, problem.option, value)
-            st.button(f"Read as {text.label(label)}", key=f"answer {index}", on_click=answer)
+        with st.container(horizontal=True):
+            for index, (label, value) in enumerate(problem.choices.items()):
+                answer = partial(work.reread, problem.option, value)
+                st.button(f"Read as {text.label(label)}", key=f"answer {index}", type="primary", on_click=answer)
     else:
         text.heading("This file cannot be used as it was read", work.source.name)
         text.notice(str(problem), "error")
@@ -49,7 +50,8 @@ def show_receipt(work: Workspace) -> None:
             pick("Sheet", work.sheets, "sheet", work.read_options.get("sheet"), store, placeholder="Automatic")
         with st.expander("Read it differently", expanded=bool(work.read_options), icon=":material/build:"), st.grid(3):
             for option in fields(ReadOptions):
-                if option.name != "sheet" or len(work.sheets) < 2:
+                # Until a workbook has been read, its sheets are not known and the name must be typed.
+                if option.name != "sheet" or (work.table is None and len(work.sheets) < 2):
                     _override(work, option)
 
 

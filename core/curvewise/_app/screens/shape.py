@@ -13,7 +13,8 @@ from curvewise._data.words import count
 from curvewise._present import charts
 from curvewise._present.report import Report
 
-SIZE = (drawing.WIDE, 390)
+SIZE = (drawing.WIDE, 380)
+LOG_NOTE = "On a log axis a straight line looks bent, and a curve can look straight."
 
 
 def show(analysis: Analysis) -> None:
@@ -30,7 +31,8 @@ def show(analysis: Analysis) -> None:
         st.space("stretch")
         _exclusions(analysis, charts.brushed_rows(fit, event["selection"].get(charts.BRUSH) or {}))
         _log_axes(analysis)
-    text.aside(" ".join(report.departure))
+    is_logged = analysis.axes.x.log or analysis.axes.y.log
+    text.aside(" ".join([*report.departure, *[LOG_NOTE] * is_logged]))
     models.offer_bootstrap(analysis)
     checks.summary(analysis)
     with st.container(horizontal=True):

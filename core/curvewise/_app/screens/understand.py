@@ -9,6 +9,7 @@ from curvewise._app import drawing, text, widgets
 from curvewise._app.glossary import HELP
 from curvewise._app.screens import calculators, checks, downloads, models, numbers
 from curvewise._app.session import Analysis
+from curvewise._contract.errors import CurvewiseError
 from curvewise._present import charts
 from curvewise._present.sentences import explain, p_text
 
@@ -25,6 +26,7 @@ def show(analysis: Analysis) -> None:
     models.offer_bootstrap(analysis)
     views = {"In words": _words, "Slope": _slope, "Calculators": calculators.show}
     views |= {"Groups": _groups} if len(fit.groups) > 1 else {}
+    views |= {"Its own charts": _panels} if analysis.bench.once(charts.panels, fit, drawing.theme()) else {}
     views |= {"Checks": checks.show, "Numbers": numbers.show, "Rows": numbers.rows, "Python": downloads.script}
     parts = {name: partial(view, analysis) for name, view in views.items()}
     widgets.tabs(parts, analysis.work.open_tabs, "understand")
@@ -45,11 +47,14 @@ def _words(analysis: Analysis) -> None:
     with picture:
         drawing.chart(bench.once(charts.fit_chart, fit, analysis.axes, theme, size=BESIDE_TEXT, colour=analysis.colour))
         checks.summary(analysis)
-        for panel in bench.once(charts.panels, fit, theme):
-            text.title(panel.title)
-            if panel.spec:
-                drawing.chart(panel.spec)
-            text.aside(panel.caption)
+
+
+def _panels(analysis: Analysis) -> None:
+    for panel in analysis.bench.once(charts.panels, analysis.fit, drawing.theme()):
+        text.title(panel.title)
+        if panel.spec:
+            drawing.chart(panel.spec)
+        text.aside(panel.caption)
 
 
 def _slope(analysis: Analysis) -> None:
@@ -74,8 +79,10 @@ def _groups(analysis: Analysis) -> None:
         drawing.chart(spec)
     else:
         text.notice("These two groups have no stretch of x in common, so their curves cannot be compared.")
-    with text.guarded():
+    try:
         p_value = float(bench.once(Fit.test_groups, fit)["p_value"].iloc[0])
         text.paragraph(f"The test of one curve for all the groups, against a curve for each, gives {p_text(p_value)}.")
         text.aside("A small p-value, such as under 0.05, is evidence that the groups need curves of their own.")
+    except CurvewiseError as refusal:
+        text.aside(f"This model cannot test one curve for all the groups against a curve for each. {refusal}")
     calculators.group_differences(analysis)
