@@ -131,3 +131,17 @@ def test_the_vertex_interval_is_fiellers():
 def test_the_bootstrap_agrees_with_robust_errors():
     fit = cw.fit(DATA, "x", "y", "poly")
     assert_allclose(fit.bootstrap(400).predict([2, 6]).std_error, fit.predict([2, 6]).std_error, rtol=0.12)
+
+
+@pytest.mark.parametrize(("groups", "rows"), [(2, 30), (20, 10)])
+def test_the_robust_test_of_groups_keeps_its_level_and_has_power(groups, rows):
+    rng = np.random.default_rng(0)
+    group = np.repeat(np.arange(groups), rows)
+
+    def p_value(difference):
+        x = rng.uniform(1, 10, len(group))
+        y = x * (1 + difference * (group % 2)) + rng.normal(0, x / 5)
+        return cw.fit({"x": x, "y": y, "g": group}, "x", "y", "linear", group="g").test_groups().p_value[0]
+
+    assert np.mean([p_value(0) < 0.05 for _ in range(150)]) <= 0.1
+    assert p_value(1) < 1e-6

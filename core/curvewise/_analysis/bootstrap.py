@@ -41,8 +41,8 @@ def bootstrap(fit: AnyFit, resamples: int) -> AnyFit:
 
     def departures(rows: Rows) -> Array:
         predictions = np.column_stack([curve.predict(rows) for curve in curves])
-        centred: Array = predictions - predictions.mean(axis=1, keepdims=True)
-        return centred / (len(curves) - 1) ** 0.5
+        centred: Array = (predictions - predictions.mean(axis=1, keepdims=True)) / np.sqrt(len(curves) - 1)
+        return centred
 
     unit = np.eye(len(curves))
     units = sample.data.n if sample.cluster is None else int(sample.cluster.max()) + 1

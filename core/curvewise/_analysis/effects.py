@@ -82,7 +82,7 @@ class Effects:
     def _across(self, x: Array) -> Array:
         """A simultaneous band holds over the whole range, wherever it is asked for."""
         grid = self.grid(100)
-        return np.r_[grid[:: 1 + len(grid) // 500], x.min(), x.max()]
+        return np.append(grid[:: 1 + len(grid) // 500], [x.min(), x.max()])
 
     def _slope(self, x: Array) -> tuple[Array, Array]:
         before, after = self.either_side(x)

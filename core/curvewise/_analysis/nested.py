@@ -12,6 +12,9 @@ from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError
 from curvewise._numerics.linear import lack_of_fit
 from curvewise._numerics.links import LINKS
+from curvewise._numerics.triangle import upper
+
+MIXES = 64
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,11 @@ def against(fit: Fitted, simpler: Fitted) -> FTest:
         return _by_refit(fit, simpler)
     # The directions that the larger fit adds, tested with its own noise model.
     aligned = theirs[np.argsort(ours)]
-    overlap, shift = 0.0, 0.0
+    overlap, shift = np.zeros((1, 1)), np.zeros(1)
     for run, pull, _ in fit.influence.walk():
         weighted = pull.T * np.sqrt(fit.influence.weights[run])
-        overlap += weighted @ (simpler.gradient_at(simpler.data.take(aligned[run])) @ simpler.noise.root)
-        shift += weighted @ (fit.values[run] - values[run])
+        overlap = overlap + weighted @ (simpler.gradient_at(simpler.data.take(aligned[run])) @ simpler.noise.root)
+        shift = shift + weighted @ (fit.values[run] - values[run])
     added = np.linalg.svd(overlap)[0][:, -_added(fit, simpler) :].T
     return _wald(fit, simpler, added @ shift, added @ np.linalg.pinv(fit.noise.root))
 
@@ -116,12 +119,16 @@ def _wald(fit: Fitted, simpler: Fitted, values: Array, gradient: Array) -> FTest
     noise, q = fit.noise, len(values)
     loadings = gradient @ noise.root
     # Scaled to equal classical variances, so that no direction is lost to rounding.
-    scale = np.linalg.pinv(np.linalg.qr(loadings.T, mode="r").T)
+    scale = np.linalg.pinv(upper(loadings.T.copy()).T)
     values, loadings = scale @ values, scale @ loadings
     f = float(values @ np.linalg.pinv(loadings @ noise.meat @ loadings.T) @ values) / q
-    df = float(np.mean(noise.df(scale @ gradient)))
+    # The covariance is taken to be a Wishart, with the degrees of freedom that a typical mix of the directions has.
+    mixes = np.random.default_rng(0).standard_normal((MIXES, q))
+    df = 1 / float(np.mean(1 / noise.df(mixes @ scale @ gradient))) if noise.df_of else noise.df_resid
     if noise.df_of is not None:  # Hotelling's correction for a covariance that was itself estimated
-        df, f = max(df - q + 1, 1), f * max(df - q + 1, 1) / df
+        # Many groups of rows estimate many small blocks, not one large matrix, and lose less than it supposes.
+        left = max(df - q + 1, 1 if noise.kind == "clustered" else df / 2)
+        df, f = left, f * left / df
     return _result(fit, simpler, f, q, df)
 
 

@@ -86,12 +86,9 @@ def prepare(given: Any, spec: Spec) -> Sample:
 
     for name, wanted in spec.where.items():
         rows.drop(~_matches(rows.column(name), wanted), f"outside the filter on {name}")
-    for name in (spec.x, spec.y, *held, spec.weights):
-        if name is not None:
-            rows.drop_missing(name)
-    for name in (spec.group, spec.cluster):
-        if name is not None:
-            rows.drop_missing(name, as_labels=True)
+    for used in (spec.x, spec.y, *held, spec.weights, spec.group, spec.cluster):
+        if used is not None:
+            rows.drop_missing(used, as_labels=used in (spec.group, spec.cluster))
     if spec.weights is not None:
         rows.drop(_numbers(rows.column(spec.weights), "weights") == 0, "with a weight of 0")
     still_drawn = len(rows.left_out)

@@ -45,7 +45,7 @@ def read(source: Source, *, name: str | None = None, **options: Any) -> pd.DataF
         if keyword not in known:
             raise unknown("reading option", keyword, known)
     chosen = ReadOptions(**options)
-    content, path = _load(source)
+    content, path = load_content(source)
     table = _table(content, chosen)
     frame = pd.DataFrame(table.columns, copy=False)
     given_name = path or getattr(source, "name", None)
@@ -60,7 +60,7 @@ def read(source: Source, *, name: str | None = None, **options: Any) -> pd.DataF
     ).attach(frame)
 
 
-def _load(source: Source) -> tuple[bytes | str, Path | None]:
+def load_content(source: Source) -> tuple[bytes | str, Path | None]:
     path = None
     try:
         if isinstance(source, str | os.PathLike):

@@ -134,7 +134,7 @@ class Sample:
         below = np.minimum(position.astype(int), len(x) - 2)
         among_rows = x[below] + (position - below) * (x[below + 1] - x[below])
         both = np.sort(np.r_[np.linspace(x[0], x[-1], points // 2), among_rows[1:-1]])
-        return both[np.r_[np.diff(both) > 1e-11 * (x[-1] - x[0]), True]]
+        return np.delete(both, np.flatnonzero(np.diff(both) <= 1e-11 * (x[-1] - x[0])))
 
 
 def _gaps(x: Array) -> list[tuple[float, float]]:

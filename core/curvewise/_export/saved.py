@@ -24,7 +24,7 @@ from curvewise._analysis.verdict import Verdict
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data import limits
 from curvewise._data.prepare import prepare
-from curvewise._data.reader import _load as load_content
+from curvewise._data.reader import load_content
 from curvewise._data.reading.options import ReadOptions
 from curvewise._data.receipt import Receipt, Strays, receipt
 from curvewise._data.spec import make_spec

@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from curvewise._data.reading.parquet import _load as load_parquet
+from curvewise._data.reading.parquet import load_parquet
 
 
 def encode(value: Any) -> Any:

@@ -71,4 +71,5 @@ class Influence:
 
     @cached_property
     def leverage(self) -> Array:
-        return np.clip(np.concatenate([leverage for _, _, leverage in self.walk()]), 0, 1)
+        leverage: Array = np.concatenate([own for _, _, own in self.walk()])
+        return leverage.clip(0, 1)

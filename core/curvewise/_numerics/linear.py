@@ -112,7 +112,9 @@ class Design:
         if not np.isfinite(whole).all():
             raise NotApplicable("its terms are undefined or too large for some of these x values")
         leftover = whole[-1, -1] ** 2 + hidden
-        return Triangle(whole[:-1, :-1], whole[:-1, -1], leftover, data.n, link and link.dispersion, self.blocks)
+        return Triangle(
+            whole[:-1, :-1], whole[:-1, -1], leftover, data.n, link.dispersion if link else None, self.blocks
+        )
 
     def _join(self, triangles: Sequence[Array]) -> Array:
         """Groups touch only through the shared columns, so only those corners need another QR."""

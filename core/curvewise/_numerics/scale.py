@@ -43,7 +43,7 @@ def scale_of(curve: Curve, rows: Data, values: Callable[[], Array]) -> Scale:
 def _smear_log(response: Response, residuals: Array, weights: Array) -> Scale:
     """Duan's smearing: the mean over the residuals, which for a log is one factor."""
     ratios = np.exp(residuals / response.scale)
-    factor = weights @ ratios / weights.sum()
+    factor = float(weights @ ratios / weights.sum())
 
     def slope(values: Array) -> Array:
         return (response.inverse(values) + response.shift) * (factor / response.scale)

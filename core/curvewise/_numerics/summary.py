@@ -106,7 +106,7 @@ class Compressor:
             return self.whole
         if left_out in self._training:
             return self._training[left_out]
-        rows = self.whole.take(self.folds != left_out)
+        rows = self.whole.take(np.flatnonzero(self.folds != left_out))
         if len(rows.x) < LEAST_ROWS_PER_BIN * BINS:  # larger sets are too big to keep
             self._training[left_out] = rows
         return rows

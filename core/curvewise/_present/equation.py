@@ -67,7 +67,7 @@ def _left_side(fit: Fitted) -> Tree:
     y: Tree = _plus("y", response.shift) if response.shift else "y"
     if response.power == 0:
         base = round(float(np.exp(1 / response.scale)), 9)
-        name = "log" if response.scale == 1 else {2: "log2", 10: "log10"}.get(base)
+        name = "log" if response.scale == 1 else {2.0: "log2", 10.0: "log10"}.get(base)
         return call(name, y) if name else call("/", call("log", y), call("log", base))
     y = call("sqrt", y) if response.power == 0.5 else call("^", y, float(f"{response.power:.8g}"))
     y = y if response.scale == 1 else call("*", float(f"{response.scale:.8g}"), y)

@@ -15,7 +15,7 @@ PARQUET = b"PAR1"
 
 
 def read_parquet(content: bytes, options: ReadOptions) -> Typed:
-    frame = _load(content)
+    frame = load_parquet(content)
     if frame.empty:
         raise CurvewiseError("The table has no rows of data. Export it again.")
     frame.columns = column_names([str(name) for name in frame.columns], None)
@@ -31,7 +31,7 @@ def read_parquet(content: bytes, options: ReadOptions) -> Typed:
     return result
 
 
-def _load(content: bytes) -> pd.DataFrame:
+def load_parquet(content: bytes) -> pd.DataFrame:
     from pyarrow.parquet import ParquetFile
 
     try:
