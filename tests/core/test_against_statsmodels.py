@@ -133,7 +133,7 @@ def test_the_bootstrap_agrees_with_robust_errors():
     assert_allclose(fit.bootstrap(400).predict([2, 6]).std_error, fit.predict([2, 6]).std_error, rtol=0.12)
 
 
-@pytest.mark.parametrize(("groups", "rows"), [(2, 30), (20, 10)])
+@pytest.mark.parametrize(("groups", "rows"), [(2, 30), (40, 6)])
 def test_the_robust_test_of_groups_keeps_its_level_and_has_power(groups, rows):
     rng = np.random.default_rng(0)
     group = np.repeat(np.arange(groups), rows)

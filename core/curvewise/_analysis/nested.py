@@ -14,8 +14,6 @@ from curvewise._numerics.linear import lack_of_fit
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.triangle import upper
 
-MIXES = 64
-
 
 @dataclass(frozen=True)
 class FTest:
@@ -43,7 +41,7 @@ def against(fit: Fitted, simpler: Fitted) -> FTest:
         overlap = overlap + weighted @ (simpler.gradient_at(simpler.data.take(aligned[run])) @ simpler.noise.root)
         shift = shift + weighted @ (fit.values[run] - values[run])
     added = np.linalg.svd(overlap)[0][:, -_added(fit, simpler) :].T
-    return _wald(fit, simpler, added @ shift, added @ np.linalg.pinv(fit.noise.root))
+    return _rao_scott(fit, simpler, added @ shift, added @ np.linalg.pinv(fit.noise.root))
 
 
 def separate_groups(fit: Fitted) -> FTest:
@@ -68,7 +66,7 @@ def separate_groups(fit: Fitted) -> FTest:
     gradient = np.vstack([fit.gradient_at(each) - fit.gradient_at(rows[0]) for each in rows[1:]])
     rank = len(differences) if fit.curve.smoother or fit.is_black_box else _added(fit, pooled)
     main = np.linalg.svd(gradient @ fit.noise.root, full_matrices=False)[0][:, :rank].T
-    return _wald(fit, pooled, main @ differences, main @ gradient)
+    return _rao_scott(fit, pooled, main @ differences, main @ gradient)
 
 
 def _added(fit: Fitted, simpler: Fitted) -> int:
@@ -115,21 +113,20 @@ def _by_refit(fit: Fitted, simpler: Fitted) -> FTest:
     return _result(fit, simpler, f, added, fit.noise.df_resid)
 
 
-def _wald(fit: Fitted, simpler: Fitted, values: Array, gradient: Array) -> FTest:
-    noise, q = fit.noise, len(values)
-    loadings = gradient @ noise.root
-    # Scaled to equal classical variances, so that no direction is lost to rounding.
-    scale = np.linalg.pinv(upper(loadings.T.copy()).T)
-    values, loadings = scale @ values, scale @ loadings
-    f = float(values @ np.linalg.pinv(loadings @ noise.meat @ loadings.T) @ values) / q
-    # The covariance is taken to be a Wishart, with the degrees of freedom that a typical mix of the directions has.
-    mixes = np.random.default_rng(0).standard_normal((MIXES, q))
-    df = 1 / float(np.mean(1 / noise.df(mixes @ scale @ gradient))) if noise.df_of else noise.df_resid
-    if noise.df_of is not None:  # Hotelling's correction for a covariance that was itself estimated
-        # Many groups of rows estimate many small blocks, not one large matrix, and lose less than it supposes.
-        left = max(df - q + 1, 1 if noise.kind == "clustered" else df / 2)
-        df, f = left, f * left / df
-    return _result(fit, simpler, f, q, df)
+def _rao_scott(fit: Fitted, simpler: Fitted, values: Array, gradient: Array) -> FTest:
+    """The classical statistic, judged by the fit's own noise model (Rao and Scott, 1984).
+
+    A Wald test would invert a robust covariance, which finds differences in noise when groups are small.
+    """
+    noise = fit.noise
+    whiten = np.linalg.pinv(upper((gradient @ noise.root).T.copy()).T)
+    values, gradient = whiten @ values, whiten @ gradient
+    covariance = gradient @ noise.root @ noise.meat @ (gradient @ noise.root).T
+    if not (total := float(np.trace(covariance))):
+        return _result(fit, simpler, np.inf, len(values), noise.df_resid)
+    df1 = total**2 / float(np.sum(covariance**2))
+    df2 = min(df1 * float(np.mean(noise.df(gradient))), noise.df_resid)
+    return _result(fit, simpler, float(values @ values) / total, df1, df2)
 
 
 def _result(fit: Fitted, simpler: Fitted, f: float, df1: float, df2: float) -> FTest:
