@@ -31,7 +31,7 @@ UNIT_NAME = re.compile(
     r"(?<![a-z])(id|subj|subject|patient|participant|person|animal|unit|cluster|batch|site|plot|school|store)s?(?![a-z])"
 )
 # Rows of a unit must be alike beyond this chance. A column whose name says that it is a unit needs less proof.
-ALIKE_P, NAMED_ALIKE_P = 1e-3, 0.05
+ALIKE_P, NAMED_ALIKE_P = 1e-3, 0.01
 # It matters when it raises the variance of an estimate this much.
 LEAST_DESIGN_EFFECT = 1.5
 
@@ -79,11 +79,13 @@ def repeated_unit(fit: Fitted) -> str | None:
     return found[0] if found else None
 
 
-def unit_behind(fit: Fitted) -> tuple[str, Codes] | None:
-    """The name and codes of the unused column whose units are most alike about this fit."""
+def unit_behind(fit: Fitted, leniency: float = 1.0) -> tuple[str, Codes] | None:
+    """The name and codes of the unused column whose units are most alike. `leniency` multiplies the chances."""
     sample = fit.sample
     alike = {
-        name: codes for name, codes in _unit_columns(sample).items() if _are_alike(name, codes, fit.influence.residuals)
+        name: codes
+        for name, codes in _unit_columns(sample).items()
+        if _chance(codes, fit.influence.residuals) < leniency * (NAMED_ALIKE_P if _is_named_as_unit(name) else ALIKE_P)
     }
     if not alike:
         return None
@@ -110,10 +112,10 @@ def _analysis_of_variance(codes: Codes, residuals: Array) -> tuple[float, float]
     return between / (len(sizes) - 1), within / (len(codes) - len(sizes))
 
 
-def _are_alike(name: str, codes: Codes, residuals: Array) -> bool:
+def _chance(codes: Codes, residuals: Array) -> float:
+    """How often independent rows would make the units differ this much."""
     between, within = _analysis_of_variance(codes, residuals)
-    chance = special.fdtrc(codes.max(), len(codes) - codes.max() - 1, between / within)
-    return bool(chance < (NAMED_ALIKE_P if _is_named_as_unit(name) else ALIKE_P))
+    return float(special.fdtrc(codes.max(), len(codes) - codes.max() - 1, between / within))
 
 
 def _strength(codes: Codes, residuals: Array) -> float:

@@ -27,6 +27,8 @@ STRONG = 6.0
 FEW_ROWS, OVERWHELMING = 15, 10.0
 # In a series shorter than this, a formula often soaks up drift and leaves residuals that look independent.
 SHORT_SERIES = 40
+# A unit that would overturn the answer needs this many times less proof than one that would not.
+LENIENCY = 5.0
 # Some curve passes through the means at any this many values of x.
 FEW_VALUES = 3
 # A black box predicts clearly better when it cuts the held-out error by this share, and by this many standard errors.
@@ -157,12 +159,13 @@ def _unused_unit(contest: Field, board: Board) -> tuple[str | None, Board]:
     """An unused column that looks like a repeated unit, and the scores if it were the cluster."""
     if board.is_exact or board.serial:
         return None, board
-    # A curve may owe its lead to following the units, and its residuals would then hide them.
-    for contender in dict.fromkeys([board.winner, contest.line]):
-        if found := unit_behind(contender.fit):
-            by_unit = score(contest, unit_noise(contest, found[1]))
-            if contender is board.winner or by_unit.winner.rank != board.winner.rank:
-                return found[0], by_unit
+    if found := unit_behind(board.winner.fit):
+        return found[0], score(contest, unit_noise(contest, found[1]))
+    # A curve may owe its lead to following the units, which hides them. So the line's residuals are asked too.
+    if board.winner.rank and (found := unit_behind(contest.line.fit, LENIENCY)):
+        by_unit = score(contest, unit_noise(contest, found[1]))
+        if by_unit.winner.rank != board.winner.rank:
+            return found[0], by_unit
     return None, board
 
 
