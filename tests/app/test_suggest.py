@@ -24,7 +24,7 @@ def test_a_curve_that_correlation_misses_ranks_first():
     assert list(ranked.index[:3]) == ["bowl", "line", "kind"]
     assert list(ranked["pattern"][:3]) == ["curved", "a trend", "differs by category"]
     assert ranked.loc["bowl", "straight"] < 0.03
-    assert (ranked["pattern"][3:] == "none seen").mean() > 0.9
+    assert (ranked["pattern"][3:] == "nothing clear").mean() > 0.9
     assert "name" not in ranked.index
 
 

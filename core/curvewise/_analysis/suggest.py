@@ -160,6 +160,6 @@ def _summary(fits: dict[str, tuple[float, int]], y: Array) -> tuple[float, float
     # The floor keeps rounding error from choosing between two exact fits.
     bic = {
         name: n * np.log(max(sse, 1e-12 * total)) + terms * np.log(n)
-        for name, (sse, terms) in {"none seen": (total, 1), **fits}.items()
+        for name, (sse, terms) in {"nothing clear": (total, 1), **fits}.items()
     }
     return max(explained.values()), explained.get(STRAIGHT, np.nan), min(bic, key=bic.__getitem__)

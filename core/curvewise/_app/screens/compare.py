@@ -4,12 +4,13 @@ from functools import partial
 
 import streamlit as st
 
+from curvewise._analysis.comparison import Comparison
 from curvewise._app import drawing, text, widgets
 from curvewise._app.screens import models
 from curvewise._app.session import Analysis
 from curvewise._app.workspace import Lineup
 from curvewise._present import charts
-from curvewise._present.sentences import explain
+from curvewise._present.report import Report
 
 CARD, LARGE = (290, 205), (drawing.WIDE, 370)
 LEADING = 6
@@ -122,7 +123,7 @@ def _cards(analysis: Analysis) -> None:
                 spec = bench.once(charts.fit_chart, fit, analysis.axes, drawing.theme(), **style)
                 drawing.chart(spec, has_caption=False)
                 captions += spec["usermeta"]["notes"]
-                text.small(" ".join(bench.once(explain, fit).main[:1]))
+                text.small(bench.once(_finding, comparison, label))
                 st.space("stretch")
                 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                     use, words = partial(analysis.choose, label), "In use" if is_chosen else "Use this model"
@@ -130,6 +131,12 @@ def _cards(analysis: Analysis) -> None:
                     st.space("stretch")
                     _icon_buttons(analysis, label, ["Tune", "Duplicate", "Remove"])
     text.aside(" ".join(["Error is the typical miss on rows that the model did not see.", *dict.fromkeys(captions)]))
+
+
+def _finding(comparison: Comparison, label: str) -> str:
+    """A card has room for one group's sentence."""
+    report = Report(comparison, chosen=label)
+    return report.message if len(report.fit.groups) == 1 else " ".join(report.explanation.main[:1])
 
 
 def _overlay(analysis: Analysis) -> None:
@@ -167,8 +174,8 @@ def _ranking(analysis: Analysis) -> None:
 
     shown = fitted[RANKING].assign(actions=[list(ACTIONS)] * len(fitted)).round({"score": 1, "edf": 1, "r2": 3})
     menu = {"actions": st.column_config.ButtonColumn("", on_click=act, key="ranking_click", width=40)}
-    widgets.table(shown, "The models, best first", menu, height="content")
     text.aside("Click a heading to sort, or rest on it to see what it means.")
+    widgets.table(shown, "The models, best first", menu, height="content")
 
 
 def _left_out(analysis: Analysis) -> None:
