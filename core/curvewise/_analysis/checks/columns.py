@@ -196,7 +196,7 @@ def repeated_units(residuals: Residuals) -> Finding:
     column = residuals.unit
     name = sample.name(column)
     finding = (
-        f"Rows with the same {name} miss the curve in the same way, so they are not independent. "
+        f"Rows with the same {name} tend to miss the curve alike, so they are probably not independent. "
         "The intervals do not allow for this, and are probably too narrow."
     )
     errors = "auto" if sample.spec.errors == "classical" else sample.spec.errors

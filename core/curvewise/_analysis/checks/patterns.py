@@ -14,6 +14,8 @@ LEAST_NEW = 0.03
 LEAST_DF = 4
 HIGHEST_DEGREE = 9
 CORRELATIONS = np.r_[np.arange(0, 0.96, 0.05), 0.98]
+# Drift that is measured with noise has a moving-average part.
+MOVING_AVERAGES = (0.0, 0.25, 0.5, 0.7)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,20 +87,23 @@ class Probe:
         return self.best_of([added[:, :width] for width in {min(most, added.shape[1]) for most in (1, 3, 8)}])
 
     def _serial_p_value(self, added: Array, left: Array) -> float:
-        """The F test under AR(1) noise, averaged over the correlations that the restricted likelihood allows."""
-        columns, width = np.column_stack([self.known, added, self.residuals]), added.shape[1]
-        whole, inner, lagged = columns.T @ columns, columns[1:-1].T @ columns[1:-1], columns[1:].T @ columns[:-1]
-        rhos = np.unique(np.r_[CORRELATIONS, np.clip(neighbours(left)[0], 0, 0.999)])
+        """The F test under ARMA(1, 1) noise, averaged over the settings that the restricted likelihood allows."""
+        from scipy.signal import lfilter
+
+        width, rhos = added.shape[1], np.unique(np.r_[CORRELATIONS, np.clip(neighbours(left)[0], 0, 0.999)])
         df, logliks, ratios = self.df - width, [], []
-        for rho in rhos:
-            gram = whole + rho**2 * inner - rho * (lagged + lagged.T)
-            root = np.linalg.cholesky(gram + 1e-12 * np.diag(gram.diagonal()))
-            logliks.append(np.log(1 - rho**2) / 2 - np.log(root.diagonal()[:-1]).sum() - df * np.log(root[-1, -1]))
-            ratios.append(np.sum(root[-1, -1 - width : -1] ** 2) / width / (root[-1, -1] ** 2 / df))
-        chances = special.softmax(np.array(logliks) + np.log(len(rhos) / self.serial_odds) * (rhos == 0))
-        likeliest = rhos[chances.argmax()]
-        lingering = _long_run(left[1:] - likeliest * left[:-1]) if likeliest else 1.0
-        return float(chances @ special.fdtrc(width, df, np.array(ratios) / lingering))
+        for theta in MOVING_AVERAGES:
+            # Undoing the moving average leaves AR(1) noise, whose whitened cross-products are quadratic in ρ.
+            columns = lfilter([1], [1, -theta], np.column_stack([self.known, added, self.residuals]), axis=0)
+            whole, inner, lagged = columns.T @ columns, columns[1:-1].T @ columns[1:-1], columns[1:].T @ columns[:-1]
+            for rho in rhos[rhos > theta] if theta else rhos:
+                gram = whole + rho**2 * inner - rho * (lagged + lagged.T)
+                root = np.linalg.cholesky(gram + 1e-12 * np.diag(gram.diagonal()))
+                logs = np.log(root.diagonal())
+                logliks.append(np.log(1 - rho**2) / 2 - logs[:-1].sum() - df * logs[-1])
+                ratios.append(np.sum(root[-1, -1 - width : -1] ** 2) / width / (root[-1, -1] ** 2 / df))
+        logliks[0] += np.log(len(logliks) / self.serial_odds)  # the first setting is independent noise
+        return float(special.softmax(logliks) @ special.fdtrc(width, df, np.array(ratios)))
 
     def _p_value(self, added: Array) -> float:
         width, effects = added.shape[1], added.T @ self.residuals
@@ -148,10 +153,3 @@ def neighbours(values: Array, paired: Array | float = 1.0) -> tuple[float, float
         return 0.0, 1.0
     squares = (values[1:] ** 2 + values[:-1] ** 2) / 2 * paired
     return float(products.sum() / squares.sum()), float(special.ndtr(-products.sum() / np.linalg.norm(products)))
-
-
-def _long_run(values: Array) -> float:
-    """How much more the sums of runs of values vary than independent ones would. It is at least 1."""
-    length = max(2, int(len(values) ** 0.5))
-    totals = np.cumsum(values)
-    return max(1.0, float(np.mean((totals[length:] - totals[:-length]) ** 2) / length / np.mean(values**2)))

@@ -34,6 +34,8 @@ def curvature(residuals: Residuals) -> Finding:
             f"The curve runs too high along some stretches of {words.x} and too low along others. The pattern holds "
             f"{bend.share:.0%} of the residuals' variance ({say_p(bend.p_value)})."
         )
+        if residuals.serial_odds and bend.p_value > ALPHA**2:
+            finding += " In a series, slowly drifting noise can look the same."
         return warning(finding, MORE_FLEXIBLE, smoother(fit))
     if not residuals.is_time_like and residuals.cluster is None:
         cells = _cells(residuals)

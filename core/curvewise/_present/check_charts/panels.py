@@ -58,8 +58,8 @@ class Sheet:
 
     def line(self, canvas: Canvas, x: Array, y: Array, **style: Any) -> None:
         colour = self.theme.ink if canvas.colours else PALETTE[0]
-        style = {"color": colour, "strokeWidth": 2.2 * self.theme.zoom} | style
-        canvas.add("line", "line", {"x": x, "y": canvas.axes.y.contain(y), "part": 0}, **style)
+        usual: Spec = {"color": colour, "strokeWidth": 2.2 * self.theme.zoom}
+        canvas.add("line", "line", {"x": x, "y": canvas.axes.y.contain(y), "part": 0}, **usual | style)
 
     def average(self, canvas: Canvas, x: Array, y: Array, **style: Any) -> None:
         """The mean of y in slices of x that hold equal numbers of rows."""
