@@ -1,6 +1,7 @@
 """Broken plugins, installed through real entry points, cost only their own rows."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -114,24 +115,22 @@ def test_the_list_shows_packages_versions_clashes_and_load_errors(site):
 
 
 DASHBOARD = """
-import json, sys
-from streamlit.testing.v1 import AppTest
+from app.driving import Dashboard
 
-app = AppTest.from_string('''
-from curvewise._app.launch import Opening
-from curvewise._app.main import main
-from curvewise_datasets import CATALOGUE
-main(Opening(str(CATALOGUE["crickets"].path), CATALOGUE["crickets"].keywords()))
-''', default_timeout=300).run()
-trials = app.session_state.analysis.comparison.trials.values()
-print(json.dumps([len(app.exception), {trial.model.family: trial.status for trial in trials}]))
+dashboard = Dashboard(models=["bad_words", "dies"])
+print([trial.status for trial in dashboard.analysis.comparison.trials.values()])
+print(dashboard.go("Understand", "In words").text, dashboard.go("Families").text)
 """
 
 
-def test_the_dashboard_outlives_a_plugin_that_kills_its_process(make_site):
+def test_the_dashboard_outlives_broken_plugins_and_names_them(make_site):
     site = make_site()
-    site.install("acme", {"dies": BROKEN["dies"][0], "bad_words": WORKING["bad_words"]})
+    site.paths.append(Path(__file__).parents[1])
+    site.install(
+        "acme", {name: BROKEN[name][0] for name in ("dies", "no_import")} | {"bad_words": WORKING["bad_words"]}
+    )
     done = site.python("-c", DASHBOARD)
     assert done.returncode == 0, done.stderr
-    exceptions, statuses = json.loads(done.stdout)
-    assert (exceptions, statuses["dies"], statuses["bad_words"], statuses["linear"]) == (0, "failed", "ok", "ok")
+    assert done.stdout.startswith("['ok', 'failed']")
+    assert "'bad_words' failed in interpret" in done.stdout
+    assert "No module named 'no_such_module'" in done.stdout

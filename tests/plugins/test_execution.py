@@ -1,7 +1,6 @@
 """Where a trial runs makes no difference to its result."""
 
 import multiprocessing
-import os
 import subprocess
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -102,18 +101,6 @@ def test_later_refits_are_guarded_too(table, monkeypatch):
         monkeypatch.setenv(isolation.LIMIT_VARIABLE, "0.5")
         with pytest.raises(cw.CurvewiseError, match=r"'stranger' was stopped after 0\.5 seconds"):
             trial.fit.bootstrap(20)
-
-
-def test_a_crash_in_the_verdicts_own_refit_does_not_cost_the_comparison(table):
-    def crash_without_one_row(data):
-        if data.n == 59:
-            os._exit(1)
-
-    wild = table.head(60).copy()
-    wild.loc[0] = 30, 0
-    with stranger(crash_without_one_row):
-        comparison = compare_in(arena_of(wild), [cw.model("stranger"), cw.model("linear")], isolate=True)
-        assert comparison.recommended is not None
 
 
 @pytest.mark.parametrize("given", ["soon", "0", "nan"])

@@ -114,8 +114,10 @@ def _run_packed(model: Model, arena: Arena) -> Packed:
 
 def _unpack(model: Model, arena: Arena, packed: Packed) -> Trial:
     trial, curve, weights = packed
+    if curve is None:
+        return trial
     data = arena.sample.data if weights is None else replace(arena.sample.data, weights=weights)
-    return replace(trial, fit=curve and Fit(model, arena.sample, curve, data, arena.seed))
+    return replace(trial, fit=Fit(model, arena.sample, curve, data, arena.seed))
 
 
 def _run_pickled(model: Model, arena: bytes) -> bytes:

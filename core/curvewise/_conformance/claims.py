@@ -5,8 +5,8 @@ from contextlib import suppress
 import numpy as np
 
 from curvewise._analysis.fitting import Fitter
-from curvewise._conformance.specimen import Specimen, Untested, require
-from curvewise._contract.errors import NotApplicable
+from curvewise._conformance.specimen import Breach, Specimen, Untested, require
+from curvewise._contract.errors import CurvewiseError, NotApplicable
 from curvewise._numerics.formula import Formula
 from curvewise._numerics.summary import summarise
 
@@ -26,8 +26,12 @@ def formula(specimen: Specimen) -> None:
         raise Untested("it declares no formula, and no flat or straight shape")
     values, size = curve.predict(specimen.fit.sample.rows_at(x)), specimen.fit.values.std() + specimen.y.std()
     if curve.formula:
-        gap = np.abs(Formula(curve.formula(0))(x) - values).max()
-        require(gap <= 1e-6 * size, "its formula differs from its predictions. Write each number in full, with repr")
+        text, advice = curve.formula(0), "Use only x and numbers in full, as f'{float(slope)!r}*x' gives"
+        try:
+            gap = np.abs(Formula(text)(x) - values).max()
+        except CurvewiseError:
+            raise Breach(f"its formula {text[:80]!r} cannot be read. {advice}") from None
+        require(gap <= 1e-6 * size, f"its formula differs from its predictions. {advice}")
     if curve.shape != "curved":
         simplest = np.polynomial.Polynomial.fit(x, values, int(curve.shape == "straight"))
         require(np.abs(simplest(x) - values).max() <= 1e-6 * size, f"it is not {curve.shape}. Leave shape as 'curved'")
