@@ -13,6 +13,8 @@ from curvewise._data.limits import MAX_GROUPS
 
 # A ranking of columns is a hint, and this many rows settle a share of variance to about 0.02.
 SCREENED_ROWS = 5_000
+# A very wide table is screened on fewer rows, so that it still opens in a few seconds.
+SCREENED_CELLS, LEAST_SCREENED_ROWS = 500_000, 500
 # With fewer rows than this for each coefficient, a column explains y by memorising it.
 ROWS_PER_TERM = 3
 MOST_PIECES = 8
@@ -120,7 +122,8 @@ def related(table: pd.DataFrame, y: str) -> pd.DataFrame:
 
 
 def _screened(table: pd.DataFrame) -> pd.DataFrame:
-    return table if len(table) <= SCREENED_ROWS else table.sample(SCREENED_ROWS, random_state=0)
+    rows = min(SCREENED_ROWS, max(SCREENED_CELLS // max(table.shape[1], 1), LEAST_SCREENED_ROWS))
+    return table if len(table) <= rows else table.sample(rows, random_state=0)
 
 
 def _numbers(column: pd.Series) -> Array:

@@ -24,15 +24,12 @@ HELP = {
     "seed": "Fixes the random split into folds, so that the result can be repeated.",
     "log": "Each step along the axis multiplies the value, which spreads out crowded small values. It changes only "
     "the picture, not the fits.",
-    "band": "The shaded band is a 95% interval for the mean of y: how far the curve could be off. Single rows scatter "
-    "more widely.",
     "prediction": "Where one new row is likely to fall. It is wider than the interval for the mean.",
     "simultaneous": "Widens the intervals so that they hold along the whole curve at once, not just at each x alone.",
     "median": "The typical row in place of the average one. They differ when y was transformed.",
     "level": "How often intervals made this way cover the truth.",
     "given": "Curves hold each covariate at its mean unless you set it here.",
     "bootstrap": "Refits the model to many random resamples of the rows, and reads intervals from how the refits vary.",
-    "influence": "Rows that move the curve most when they are left out. Leave one out only if you know it is wrong.",
     "slope": "How fast y changes for a small step in x. Where the band covers zero, y may be level.",
     "nested": "An F test of whether this model's extra terms improve on a simpler model that is a special case of it.",
     "combination": "Multiply each coefficient by a number and add them up, to get that sum's interval.",

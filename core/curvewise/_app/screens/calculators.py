@@ -128,6 +128,7 @@ def _predict(asking: Asking) -> None:
     with st.container(horizontal=True):
         at = asking.places(text.label(words.x), "at", 0.5)
         explanation = f"For one new row: {HELP['prediction']}\n\nAll x at once: {HELP['simultaneous']}"
+        explanation += f"\n\nFor the median row: {HELP['median']}" * bool(fit.curve.response)
         kind = st.selectbox("Answer", list(kinds), help=explanation, **asking.key("kind"))
     table = fit.predict(at, **kinds[kind], **asking.settings)
     said = [
