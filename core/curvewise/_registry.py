@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -69,13 +70,13 @@ class InstalledFamily:
     def can(self, capability: str) -> bool:
         return capability in self.about.capabilities
 
-    def call(self, hook: str, **arguments: Any) -> Any:
-        """The hook's result, with a generator run to its end; None if the family lacks the hook."""
+    def call(self, hook: str, most: int | None = None, **arguments: Any) -> Any:
+        """The hook's result, with a generator run for the `most` items wanted; None if the family lacks the hook."""
         if self.manager is None:
             raise FamilyFailed(self.error)
         with guard(self.name, hook):
             result = getattr(self.manager.hook, hook)(**arguments)
-            return list(result) if isinstance(result, Iterator) else result
+            return list(islice(result, most)) if isinstance(result, Iterator) else result
 
 
 def load(name: str, get_module: Callable[[], object], package: str = "", version: str = "") -> InstalledFamily:

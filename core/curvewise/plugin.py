@@ -9,6 +9,7 @@ from curvewise._contract.hooks import CAPABILITIES, Family, hookimpl
 from curvewise._contract.marks import HorizontalLine, Line, Mark, Panel, Point, VerticalLine
 from curvewise._contract.options import Option
 from curvewise._data.words import Words, listed
+from curvewise._numerics.binning import BINS
 from curvewise._numerics.domain import require_positive_x
 from curvewise._numerics.formula import Formula
 from curvewise._numerics.linear import (
@@ -32,6 +33,7 @@ from curvewise._numerics.summary import all_rows, real_rows, sharpened, summaris
 from curvewise._numerics.triangle import Solution, Triangle
 
 __all__ = [
+    "BINS",
     "CAPABILITIES",
     "LINKS",
     "Array",

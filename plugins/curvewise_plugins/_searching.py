@@ -5,7 +5,7 @@ that problem to the fitted curve, so the search and the fit then take turns unti
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -36,6 +36,14 @@ class Series:
     @property
     def x(self) -> Array:
         return self.rows.x
+
+    def summarised(self, bins: int) -> "Series":
+        """The same problem on a summary. It shares the rows' own, unless y is a working response."""
+        rows = self.rows
+        if rows.distribution != "normal":
+            rows = replace(rows, y=self.y, weights=self.weights, distribution="normal")
+        points = plugin.summarise(rows, bins)
+        return replace(self, rows=points, y=points.y, weights=points.weights, hidden=points.sse())
 
 
 def are_tied(data: plugin.Data) -> bool:

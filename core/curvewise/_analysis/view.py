@@ -108,8 +108,8 @@ class GroupFit:
             said = f"{subject} being {words.difference(Estimate(value, np.nan, *sorted(ends)), '%')}"
         return said if change.excludes_zero or np.isnan(change.low) else f"{said}, which could also be no change at all"
 
-    def call(self, hook: str) -> list[Any]:
+    def call(self, hook: str, most: int | None = None) -> list[Any]:
         """Core's side: what one of the family's hooks yields for this group."""
         model = self.whole.model
-        found = model.installed.call(hook, fit=self, options=options_for(model, self.whole.sample))
+        found = model.installed.call(hook, most, fit=self, options=options_for(model, self.whole.sample))
         return list(found) if isinstance(found, list | tuple) else [] if found is None else [found]

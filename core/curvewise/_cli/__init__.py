@@ -1,6 +1,7 @@
 """The command line. It imports nothing heavy until a command needs it."""
 
 import io
+import os
 import sys
 from collections.abc import Sequence
 
@@ -19,8 +20,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     try:
         status: int = getattr(commands, options.command)(options)
+        sys.stdout.flush()
     except CurvewiseError as refusal:
         print(f"curvewise: {refusal}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -32,22 +32,27 @@ def _anchors(binning: Binning, response: Response | None) -> Array:
 
 def moments_of(rows: Data, binning: Binning, response: Response | None) -> Moments:
     """For sorted rows, which are all or some of those that were binned."""
-    starts, anchors = binning.starts_in(rows), _anchors(binning, response)
-    counts = np.diff(starts, append=len(rows.x))
-    filled = counts > 0
-    firsts = starts[filled]
-    width = np.where(binning.high > binning.low, binning.high - binning.low, 1.0)
-    u = (rows.x - np.repeat(binning.low, counts)) / np.repeat(width, counts)
-    v = _values(rows, response) - np.repeat(anchors, counts, axis=1)
-    wu, wv = (rows.weights * u, rows.weights * v) if rows.has_weights else (u, v)
-    wuu = wu * u
-    terms = [rows.weights, wu, wuu, wuu * u, wv[-1] * v[-1], *wv, *(wv * u)]
-    sums = np.zeros((1 + len(terms), len(starts)))
-    sums[0] = counts
-    sums[1:, filled] = [np.add.reduceat(term, firsts) for term in terms]
-    extent = np.tile([np.inf, -np.inf], (len(starts), 1))
-    extent[filled] = np.column_stack([rows.x[firsts], rows.x[firsts + counts[filled] - 1]])
-    return Moments(sums, wv @ v.T, extent)
+    edges, anchors = np.append(binning.starts_in(rows), len(rows.x)), _anchors(binning, response)
+    scale = 1 / np.where(binning.high > binning.low, binning.high - binning.low, 1.0)
+    sums, cross = np.zeros((6 + 2 * len(anchors), len(scale))), np.zeros((len(anchors),) * 2)
+    sums[0] = np.diff(edges)
+    filled = np.flatnonzero(sums[0])
+    firsts, ends = edges[filled], edges[filled + 1]
+    for run, chunk in rows.chunks() if len(filled) else ():
+        start = run.start or 0
+        reached = slice(ends.searchsorted(start, "right"), firsts.searchsorted(start + len(chunk.x)))
+        bins, starts = filled[reached], np.maximum(firsts[reached] - start, 0)
+        counts = np.minimum(ends[reached] - start, len(chunk.x)) - starts
+        u = (chunk.x - binning.low[bins].repeat(counts)) * scale[bins].repeat(counts)
+        v = _values(chunk, response) - anchors[:, bins].repeat(counts, axis=1)
+        wu, wv = (chunk.weights * u, chunk.weights * v) if rows.has_weights else (u, v)
+        wuu = wu * u
+        terms = [chunk.weights, wu, wuu, wuu * u, wv[-1] * v[-1], *wv, *(wv * u)]
+        sums[1:, bins] += [np.add.reduceat(term, starts) for term in terms]
+        cross += wv @ v.T
+    extent = np.tile([np.inf, -np.inf], (len(scale), 1))
+    extent[filled] = np.column_stack([rows.x[firsts], rows.x[ends - 1]])
+    return Moments(sums, cross, extent)
 
 
 def points_of(parts: Sequence[Moments], binning: Binning, response: Response | None) -> Data:

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from curvewise._contract.data import Array
@@ -42,8 +44,15 @@ def upper(matrix: Array) -> Array:
     rows, columns = matrix.shape
     square = np.zeros((columns, columns))
     if rows:
-        square[:rows] = lapack.dgeqrf(matrix, overwrite_a=True)[0][:columns]
-    return np.triu(square)
+        packed = lapack.dgeqrf(matrix, overwrite_a=True)[0][:columns]
+        np.copyto(square[:rows], packed, where=_above_diagonal(columns)[:rows])
+    return square
+
+
+@lru_cache(maxsize=64)
+def _above_diagonal(size: int) -> NDArray[np.bool_]:
+    """Kept, since building it costs as much as a small decomposition does."""
+    return np.tri(size, dtype=np.bool_).T
 
 
 def stack(triangles: Iterable[Array]) -> Array:

@@ -45,13 +45,12 @@ def basis(rows: plugin.Data, cycle: Cycle, profile: plugin.Profile | None = None
     start = phase_origin(low, period, searched=profile is not None)
     visible = _visible_parts(rows, cycle, start)
 
-    def pairs(x: Array) -> Array:
-        each = waves((x - start) * cycle.frequency, cycle.harmonics)
-        return np.stack([each.real, each.imag], axis=1).reshape(-1, len(x))
-
     def columns(x: Array) -> Array:
-        trend = np.vander((x - centre) / half, powers, increasing=True).T
-        return np.concatenate([trend, pairs(x) if visible is None else visible.T @ pairs(x)]).T
+        pairs = [
+            part for wave in waves((x - start) * cycle.frequency, cycle.harmonics) for part in (wave.real, wave.imag)
+        ]
+        trend = [((x - centre) / half) ** power for power in range(1, powers)]
+        return plugin.columns(np.ones(len(x)), *trend, *(pairs if visible is None else visible.T @ pairs))
 
     parts = np.eye(2 * cycle.harmonics) if visible is None else visible
     to_terms = np.zeros((powers + len(parts), powers + parts.shape[1]))

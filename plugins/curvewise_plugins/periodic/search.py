@@ -19,6 +19,8 @@ MOST_HARMONICS, MOST_TREND = 6, 3
 MOST_CYCLES = 200_000
 # A summary follows a wave only with this many bins to a cycle.
 BINS_PER_CYCLE = 4
+# With this many, its best period is the rows' own to a hundredth of a standard error.
+BINS_PER_CYCLE_TO_POLISH, ROWS_WORTH_A_BIN = 16, 10
 # Peaks to compare on the true x, and the share of the highest that they must reach, which allows for the grid's losses.
 SHORTLIST, LEAST_HEIGHT = 8, 0.6
 # Among more rows than this, a peak that does not rise above the noise must come this near the highest.
@@ -90,6 +92,9 @@ def search(series: Series, wanted: Wanted, known: Cycle) -> Cycle:
     # With many rows, reweighting them cannot change which peak is highest by enough to be worth another look.
     if not known.harmonics or len(series.x) <= FEW_POINTS:
         candidates = np.append(shortlist(fits, fits.periodogram(*limits), most), candidates)
+    bins = BINS_PER_CYCLE_TO_POLISH * candidates.max() * most * fits.span
+    if not series.rows.is_summary and len(series.x) > max(FEW_POINTS, ROWS_WORTH_A_BIN * bins):
+        fits = Fits(series.summarised(max(2 ** int(np.log2(bins) + 1), plugin.BINS)), fits.trends.tolist())
     # Even a fixed number of harmonics must earn their place at first, or half the frequency would do as well.
     cycle = polish(fits, candidates, limits, 1, most).cycle
     if cycle.harmonics >= fewest:

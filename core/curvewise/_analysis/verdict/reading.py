@@ -33,7 +33,7 @@ def reading(finding: Finding, label: str) -> str:
 
 def _own(fit: Fit) -> str:
     """The family's first sentence. A caveat that follows it in the same breath stays attached."""
-    said = str(next(iter(fit.groups[0].call("interpret")), ""))
+    said = str(next(iter(fit.groups[0].call("interpret", most=1)), ""))
     return re.sub(r"\. (The|That|This|Those|It|Its) ", lambda found: f"; {found[1].lower()} ", said)
 
 
