@@ -1,12 +1,14 @@
 """Speed changes no answer: fits that go through a summary of the rows, against the same fits without one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from simulated import bend
 
 import curvewise as cw
-from curvewise._numerics import summary
+from curvewise._numerics import influence, summary
 
 N = 12_000
 SHAPES = {
@@ -57,3 +59,18 @@ def test_groups_covariates_weights_and_other_responses(keywords, monkeypatch):
     fast, plain = both_ways(monkeypatch, data, **{"x": "x", "y": "y", **keywords}, models=models)
     assert_allclose(fast.table.cv_rmse, plain.table.cv_rmse, rtol=1e-5)
     assert_allclose(fast.table.sigma, plain.table.sigma, rtol=1e-6)
+
+
+@pytest.mark.parametrize("model", ["gam", "loess span=0.4"])
+def test_a_smoothers_robust_errors(model, monkeypatch):
+    data = bend(2 * N).assign(y=lambda frame: frame.y + frame.x * np.random.default_rng(1).normal(size=2 * N))
+    data.loc[0, "kind"], data.loc[1, "x"] = "rare", 14
+    fast = cw.fit(data, "x", "y", model, group="g", covariates=["z", "kind"], weights="w")
+    assert fast.influence.is_summarisable
+    answers = fast.predict([1, 5, 13]), fast.coefficients
+    monkeypatch.setattr(influence, "LEAST_ROWS_TO_SUMMARISE", 10**9)
+    plain = replace(fast)
+    assert not plain.influence.is_summarisable
+    for ours, theirs in zip(answers, (plain.predict([1, 5, 13]), plain.coefficients), strict=True):
+        assert_allclose(ours.std_error, theirs.std_error, rtol=1e-3)
+        assert_allclose(ours.high - ours.low, theirs.high - theirs.low, rtol=1e-3)

@@ -1,7 +1,7 @@
 """How each row pulls on a curve, in coordinates where the parameters have unit variance."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,11 @@ import numpy as np
 from curvewise._contract.curve import Curve
 from curvewise._contract.data import Array, Data, Selection
 from curvewise._numerics.links import LINKS
+from curvewise._numerics.summary import summarise
 from curvewise._numerics.triangle import inverse_root, stack, upper
+
+# Enough bins for the largest basis that a smooth grows, and enough rows for that many to save time.
+FINE_BINS, LEAST_ROWS_TO_SUMMARISE = 400, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,3 +77,47 @@ class Influence:
     def leverage(self) -> Array:
         leverage: Array = np.concatenate([own for _, _, own in self.walk()])
         return leverage.clip(0, 1)
+
+    @cached_property
+    def is_summarisable(self) -> bool:
+        """A smoother is wide, so on many rows its sums are taken over a summary, if it is straight in the covariates."""
+        if (
+            not self.curve.smoother
+            or self.curve.period
+            or self.data.n < LEAST_ROWS_TO_SUMMARISE * self.data.n_groups**0.5
+        ):
+            return False
+        assert self.curve.jacobian is not None
+        few = self.data.take(slice(50))
+        none, half, full = (self.curve.jacobian(replace(few, covariates=few.covariates * part)) for part in (0, 0.5, 1))
+        return np.allclose(full - half, half - none, rtol=1e-9, atol=0)
+
+    def gram(self, factors: Array | float = 1.0) -> Array:
+        """The sum over the rows of factor·pull·pull′."""
+        if self.is_summarisable:
+            pull, _ = self._at(self._summary(np.maximum(factors, 1e-20 * np.max(factors) + 1e-300)))
+            return pull.T @ pull
+        roots = np.broadcast_to(np.sqrt(factors), self.data.n)
+        scaled = (self.of(run)[0] * roots[run, None] for run, _ in self.data.chunks())
+        return np.sum([each.T @ each for each in scaled], axis=0)
+
+    @cached_property
+    def rough_leverage(self) -> Array:
+        """Near enough to pick out the rows that have any to speak of, and to correct the rest."""
+        if not self.is_summarisable:
+            return self.leverage
+        data, points = self.data, self._summary(1.0)
+        points = replace(points, covariates=np.zeros_like(points.covariates))
+        along_x = np.einsum("ij,ij->i", *self._at(points)) / points.weights
+        squares = data.covariates**2
+        leverage: Array = squares @ (1 / (self.weights @ squares))
+        for (_, rows), (_, own) in zip(data.groups(), points.groups(), strict=True):
+            leverage[rows] += np.interp(data.x[rows], points.x[own], along_x[own])
+        return (leverage * self.weights).clip(0, 1)
+
+    def _summary(self, factors: Array | float) -> Data:
+        weighted = replace(self.data, y=self.values, weights=self.weights * factors, distribution="normal")
+        return summarise(weighted, FINE_BINS)
+
+    def _at(self, points: Data) -> tuple[Array, Array]:
+        return Influence(replace(self.curve, root=self.root, response=None), points, points.y).of(slice(None))

@@ -34,22 +34,19 @@ def penalty_share(influence: Influence) -> Array | float:
     """What a penalty holds back is bias, which the Bayesian covariance counts as variance."""
     if not influence.curve.smoother or influence.curve.influence:
         return 0.0
-    share: Array = np.eye(influence.root.shape[1]) - sum(pull.T @ pull for _, pull, _ in influence.walk())
+    share: Array = np.eye(influence.root.shape[1]) - influence.gram()
     return share
 
 
 def _by_row(influence: Influence, dispersion: float) -> tuple[Array, DegreesOfFreedom]:
-    meat = np.zeros((influence.root.shape[1],) * 2)
-    leverage = np.empty(influence.data.n)
-    for run, pull, leverage[run] in influence.walk():
-        free = 1 - np.minimum(leverage[run], SATURATED)
-        variance = np.where(leverage[run] < SATURATED, influence.residuals[run] ** 2 / free, dispersion)
-        scaled = pull * np.sqrt(variance)[:, None]
-        meat += scaled.T @ scaled
-
+    leverage = influence.rough_leverage.copy()
     top = np.argpartition(-leverage, min(MOST_ROWS, len(leverage)) - 1)[:MOST_ROWS]
-    top = top[leverage[top] < SATURATED]
     pull, response = influence.of(top)
+    leverage[top] = np.einsum("ij,ij->i", pull, response)
+    free = 1 - np.minimum(leverage, SATURATED)
+    meat = influence.gram(np.where(leverage < SATURATED, influence.residuals**2 / free, dispersion))
+
+    top, pull, response = (each[leverage[top] < SATURATED] for each in (top, pull, response))
     maker = np.eye(len(top)) - response @ pull.T
     squares = maker * maker.T / np.outer(1 - leverage[top], 1 - leverage[top])
     is_projection = not influence.curve.influence
