@@ -37,6 +37,13 @@ class Series:
     def x(self) -> Array:
         return self.rows.x
 
+    @property
+    def root(self) -> Array:
+        """The square roots of the weights."""
+        return (
+            self.weights if self.weights is self.rows.weights and not self.rows.has_weights else np.sqrt(self.weights)
+        )
+
     def summarised(self, bins: int) -> "Series":
         """The same problem on a summary. It shares the rows' own, unless y is a working response."""
         rows = self.rows

@@ -80,7 +80,7 @@ class Influence:
 
     @cached_property
     def is_summarisable(self) -> bool:
-        """A smoother is wide, so on many rows its sums are taken over a summary, if it is straight in the covariates."""
+        """A smoother is wide, so on many rows its sums are taken on a summary, if it is straight in the covariates."""
         if (
             not self.curve.smoother
             or self.curve.period

@@ -24,7 +24,7 @@ class Fits:
     def __init__(self, series: Series, trends: Sequence[int]) -> None:
         self.series, self.trends, self.n = series, np.array(trends), series.rows.n
         low, high = series.rows.x_range
-        self.span, self.x, self.root = high - low, series.x - (low + high) / 2, np.sqrt(series.weights)
+        self.span, self.x, self.root = high - low, series.x - (low + high) / 2, series.root
         powers = np.vander(self.x / (self.span or 1), max(trends) + 1, increasing=True)
         self.n_base = series.rows.covariates.shape[1] + powers.shape[1]
         own = plugin.columns(*series.rows.covariates.T, *powers.T, series.y - series.y[0]) * self.root[:, None]

@@ -51,23 +51,24 @@ def periodogram(x: Array, residuals: Array, weights: Array, slowest: float, fast
     oversampling, per_cycle = FINE if cycles <= MOST_FINE_CYCLES else COARSE
     step = 1 / (fastest * per_cycle)
     size = 2 * fft.next_fast_len(int(oversampling * per_cycle * max(cycles, 4) / 2) + 1, real=True)
-    cells = np.rint((x - x[0]) / step).astype(np.intp)
+    cells = np.rint((x - x[0]) / step).astype(np.int32)
     first, last = int(slowest * size * step), size // per_cycle + 1
-    shares = weights / weights.sum()
-    scale = np.sqrt(shares @ (residuals * residuals)) or 1.0
+    total = weights.sum()
+    scale = np.sqrt(weights @ (residuals * residuals) / total) or 1.0
 
     def transform(values: Array) -> Spectrum:
         spectrum: Spectrum = fft.rfft(np.bincount(cells, values).astype(np.float32), size)
         return spectrum
 
-    wave = transform(shares * residuals / scale)[first:last]
+    wave = transform(weights * residuals / (scale * total))[first:last].copy()  # which frees the rest
     if len(x) > MANY_ROWS:
         explained = 2 * np.abs(wave) ** 2
     else:
-        window = transform(shares)
+        window = transform(weights / total)
         explained = _least_squares(wave, window[first:last], window[2 * first : 2 * last : 2])
-    frequencies = np.clip(np.arange(first, last) / (size * step), slowest, fastest)
-    return Periodogram(frequencies, explained.astype(float) * (scale * scale * weights.sum()))
+    frequencies = np.linspace(first / (size * step), (last - 1) / (size * step), last - first)
+    gains = np.multiply(explained, scale * scale * total, dtype=float)
+    return Periodogram(frequencies.clip(slowest, fastest, out=frequencies), gains)
 
 
 def _least_squares(wave: Spectrum, mean: Spectrum, doubled: Spectrum) -> NDArray[np.float32]:

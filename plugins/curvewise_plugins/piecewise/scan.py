@@ -5,6 +5,7 @@ new slope is U and V, and a bend at k is U − k·V. So five sums per gap give a
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ from curvewise_plugins.piecewise.form import Form
 
 # A column that keeps less than this share of its sum of squares, once the others are removed, is rounding error.
 REDUNDANT = 1e-11
+# So that the arithmetic on their sums stays in the processor's cache.
+GAPS_AT_ONCE = 16_384
 
 
 class Gaps:
@@ -23,7 +26,7 @@ class Gaps:
     def __init__(self, series: Series, form: Form) -> None:
         self.series, self.form = series, form
         x, counts = series.x, series.rows.counts
-        self.x, self.root = x, np.sqrt(series.weights)
+        self.x, self.root = x, series.root
         self.next_row = np.flatnonzero(x[1:] > x[:-1]) + 1
         self.low, self.high = x[self.next_row - 1], x[self.next_row]
         self.rows_below = self.next_row if counts is None else np.round(np.cumsum(counts)[self.next_row - 1])
@@ -56,7 +59,7 @@ class Gaps:
     def extend(axes: Array, columns: Array) -> Array:
         """Orthonormal `axes`, with one more for each column that they cannot already make."""
         kept = len(axes)
-        axes = np.concatenate([axes, columns])
+        axes = np.concatenate([axes, columns]) if len(columns) else axes
         for column in columns:
             rest = column - (axes[:kept] @ column) @ axes[:kept]
             if rest @ rest > REDUNDANT**2 * (column @ column):
@@ -102,48 +105,41 @@ class Gaps:
     def scan(self, others: Array, loosened: bool = False) -> "Scan":
         """Try one more knot in every gap. If `loosened`, the other knots may shift too, to first order."""
         axes = self.extend(self.base, self.knot_columns(others, np.full(len(others), loosened)))
-        residuals, n, cut = self.residuals(axes), len(self.x), self.n_earlier
-        vv = self._side_sums(self.series.weights)
-        along = [self._side_sums(axis[:n] * self.root) for axis in axes]
-        vr = self._side_sums(residuals[:n] * self.root)
-        vv_floor, vv = REDUNDANT * vv, vv - sum(qv * qv for qv in along)
-        is_open, sse = self.open_to(others), float(residuals @ residuals)
-        if not self.form.bends:
-            return Scan(self, sse, is_open, (self.low + self.high) / 2, _ratio(vr * vr, vv, vv_floor, is_open))
+        sums, sse = self._sums(axes)
+        is_open, runs = self.open_to(others), range(0, len(self.low), GAPS_AT_ONCE)
+        places, gains = np.empty(len(self.low)), np.empty(len(self.low))
+        # A knot on a gap's lower row belongs to the gap before. Only where that one is closed must it move just past.
+        after_closed = is_open & ~np.append(True, is_open[:-1])
+        for run in (slice(start, start + GAPS_AT_ONCE) for start in runs):
+            own, low, high = Sums(*(each[run] for each in sums)), self.low[run], self.high[run]
+            if self.form.jumps:
+                places[run], gains[run] = (low + high) / 2, own.jump_gain(is_open[run], self.form.bends)
+            else:
+                places[run], gains[run] = own.best_bend(low, high, is_open[run], after_closed[run])
+        return Scan(self, sse, is_open, places, gains, None if self.form.jumps else sums)
 
+    def _sums(self, axes: Array) -> tuple["Sums", float]:
+        """And the sum of squares that `axes` leave."""
+        residuals, n, cut = self.residuals(axes), len(self.x), self.n_earlier
         # U is measured from the end at which its sums start. The two runs of sums share no row.
-        origins = np.where(np.arange(len(self.low)) < cut, self.x[0], self.x[-1])
         u = self.x - self.x[-1]
         first_later = self.next_row[cut - 1] if cut else 0
         u[:first_later] = self.x[:first_later] - self.x[0]
         u *= self.root
-        uu, uv, ur = self._side_sums(u * u), self._side_sums(u * self.root), self._side_sums(u * residuals[:n])
-        uu_floor = REDUNDANT * uu
-        for axis, qv in zip(axes, along, strict=True):
-            qu = self._side_sums(axis[:n] * u)
-            uu -= qu * qu
-            uv -= qu * qv
-        if self.form.jumps:
-            floor = uu_floor * np.abs(vv) + vv_floor * np.abs(uu)
-            gains = _ratio(ur * ur * vv - 2 * ur * vr * uv + vr * vr * uu, uu * vv - uv * uv, floor, is_open)
-            return Scan(self, sse, is_open, (self.low + self.high) / 2, gains)
 
-        bend = Bend(origins, uu, uv, vv, ur, vr, uu_floor, vv_floor)
-        # A knot on a gap's lower row belongs to the gap before. Only where that one is closed must it move just past.
-        after_closed = np.flatnonzero(is_open[1:] & ~is_open[:-1]) + 1
-        lowest = self.low.copy()
-        lowest[after_closed] = np.nextafter(lowest[after_closed], np.inf)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            turning = origins + (vr * uu - ur * uv) / (vr * uv - ur * vv)
-        places = self.high.copy()
-        gains = bend.gain(places, is_open)
-        margin = (self.high - self.low) * 1e-6  # any nearer to a row, and rounding chose the place
-        inside = np.flatnonzero((turning > self.low + margin) & (turning < self.high - margin))
-        for gaps, trials in ((after_closed, lowest[after_closed]), (inside, turning[inside])):
-            gained = bend.gain(trials, is_open[gaps], gaps)
-            better = gained > gains[gaps] * (1 + REDUNDANT)
-            places[gaps[better]], gains[gaps[better]] = trials[better], gained[better]
-        return Scan(self, sse, is_open, places, gains, bend)
+        def with_u(column: Array) -> Array:
+            return self._side_sums(u * column[:n]) if self.form.bends else np.zeros(len(self.low))
+
+        vv, vr = self._side_sums(self.series.weights), self._side_sums(residuals[:n] * self.root)
+        uu, uv, ur = with_u(u), with_u(self.root), with_u(residuals)
+        uu_floor, vv_floor = REDUNDANT * uu, REDUNDANT * vv
+        for axis in axes:
+            qu, qv = with_u(axis), self._side_sums(axis[:n] * self.root)
+            uv -= qu * qv
+            uu -= np.square(qu, out=qu)
+            vv -= np.square(qv, out=qv)
+        origins = np.repeat(self.x[[0, -1]], [cut, len(self.low) - cut])
+        return Sums(origins, uu, uv, vv, ur, vr, uu_floor, vv_floor), float(residuals @ residuals)
 
 
 def _ratio(top: Array, bottom: Array, floor: Array, is_open: NDArray[np.bool_]) -> Array:
@@ -151,8 +147,7 @@ def _ratio(top: Array, bottom: Array, floor: Array, is_open: NDArray[np.bool_]) 
     return ratios
 
 
-@dataclass(frozen=True, eq=False)
-class Bend:
+class Sums(NamedTuple):
     """For each gap, the sums of products of U, V and the residuals, once the other columns are removed."""
 
     origins: Array
@@ -164,11 +159,36 @@ class Bend:
     uu_floor: Array
     vv_floor: Array
 
+    def jump_gain(self, is_open: NDArray[np.bool_], with_slope: bool) -> Array:
+        _, uu, uv, vv, ur, vr, uu_floor, vv_floor = self
+        if not with_slope:
+            return _ratio(vr * vr, vv, vv_floor, is_open)
+        floor = uu_floor * np.abs(vv) + vv_floor * np.abs(uu)
+        return _ratio(ur * ur * vv - 2 * ur * vr * uv + vr * vr * uu, uu * vv - uv * uv, floor, is_open)
+
     def gain(self, places: Array, is_open: NDArray[np.bool_], gaps: NDArray[np.intp] | slice = slice(None)) -> Array:
+        """Of a bend at each place."""
         k = places - self.origins[gaps]
         length = self.uu[gaps] + k * (k * self.vv[gaps] - 2 * self.uv[gaps])
         floor = self.uu_floor[gaps] + k * k * self.vv_floor[gaps]
         return _ratio((self.ur[gaps] - k * self.vr[gaps]) ** 2, length, floor, is_open)
+
+    def best_bend(
+        self, low: Array, high: Array, is_open: NDArray[np.bool_], after_closed: NDArray[np.bool_]
+    ) -> tuple[Array, Array]:
+        """Each gap's best place and its gain: at an end, or where the gain's derivative is zero."""
+        origins, uu, uv, vv, ur, vr, _, _ = self
+        with np.errstate(divide="ignore", invalid="ignore"):
+            turning = origins + (vr * uu - ur * uv) / (vr * uv - ur * vv)
+        places, gains = high.copy(), self.gain(high, is_open)
+        margin = (high - low) * 1e-6  # any nearer to a row, and rounding chose the place
+        inside, first = np.flatnonzero((turning > low + margin) & (turning < high - margin)), after_closed.nonzero()[0]
+        for gaps, trials in ((first, np.nextafter(low[first], np.inf)), (inside, turning[inside])):
+            if len(gaps):
+                gained = self.gain(trials, is_open[gaps], gaps)
+                better = gained > gains[gaps] * (1 + REDUNDANT)
+                places[gaps[better]], gains[gaps[better]] = trials[better], gained[better]
+        return places, gains
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +200,7 @@ class Scan:
     is_open: NDArray[np.bool_]
     places: Array
     gains: Array
-    bend: Bend | None = None
+    bend: Sums | None
 
     def span(self, least_gain: float, among: NDArray[np.bool_]) -> tuple[float, float]:
         """The first and last places, `among` some gaps, that gain at least so much. NaN if there are none."""
