@@ -42,6 +42,8 @@ class _Rows:
             column = self.table[name]
             if isinstance(column, pd.DataFrame):
                 raise CurvewiseError(f"The table has {column.shape[1]} columns called {name!r}. Rename all but one.")
+            if name == self.spec.x and isinstance(column.dtype, pd.CategoricalDtype):  # such as doses kept as a factor
+                column = pd.Series(np.asarray(column), index=column.index, name=name)
             if isinstance(column.dtype, pd.PeriodDtype):
                 column = column.dt.to_timestamp()
             elif column.dtype.kind == "m":
