@@ -92,4 +92,6 @@ def _place_knots(values: Array, counts: Array, n_pieces: int) -> Array:
         logs = np.log(1 - along + stretch * along) / np.log(stretch) if abs(stretch - 1) > 1e-6 else along
         along = BLEND @ [along, ranks, logs]
     knots: Array = np.interp(np.arange(n_pieces + 1) / n_pieces, along, values)
+    if np.diff(knots).min() < 1e-12 * np.ptp(knots):  # values that differ only by rounding would make knots coincide
+        knots += 1e-6 * (np.linspace(knots[0], knots[-1], len(knots)) - knots)
     return knots
