@@ -121,7 +121,7 @@ def _number(tree: Tree) -> float | None:
 
 def _rounded(tree: Tree, digits: int) -> Tree:
     if (number := _number(tree)) is not None:
-        return float(f"{number:.{digits}g}")
+        return float(f"{number:z.{digits}g}")
     return (
         Call(tree.function, tuple(_rounded(each, digits) for each in tree.arguments))
         if isinstance(tree, Call)
