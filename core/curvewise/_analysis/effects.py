@@ -13,6 +13,8 @@ from curvewise._contract.estimate import Estimate, Estimates
 # A slope is a difference over this share of the curve's own length scale. A black box may have stairs, so needs more.
 STEP, BLACK_BOX_STEP = 1e-4, 0.025
 POINTS_PER_CYCLE, MOST_POINTS = 24, 20_000
+# Undoing a log can blow a band up. Wider than this many ranges of y, and heights of the curve, its top is open.
+OPEN_RANGES, OPEN_HEIGHTS = 1000, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,9 @@ class Effects:
         back = scale.median if median else scale.mean
         with np.errstate(all="ignore"):
             value, ends = back(inner.value), np.sort([back(inner.low), back(inner.high)], axis=0)
+            if fitted.data.distribution != "normal" or fitted.curve.response:
+                widest = np.maximum(OPEN_RANGES * np.ptp(fitted.data.y), OPEN_HEIGHTS * np.abs(value))
+                ends[1, ends[1] - ends[0] > widest] = np.inf
             step = 1e-4 * inner.std_error
             error = np.abs(back(inner.value + step) - value) * 1e4 if median else scale.slope(inner.value) * step * 1e4
         return Estimates(value, np.abs(error), ends[0], ends[1], np.full(len(x), np.nan))

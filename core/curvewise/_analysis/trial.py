@@ -21,6 +21,8 @@ Status = Literal["ok", "not_applicable", "failed"]
 MOST_FOLDS = 100
 # A fold's smearing factor comes from at most about this many of its training rows.
 SMEARING_ROWS = 20_000
+# A curve that misses held-out rows by this many ranges of y has run off to infinity in all but name.
+WILD_MISS = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,12 +102,12 @@ def run_trial(model: Model, arena: Arena) -> Trial:
     except CurvewiseError as error:
         return Trial(model, "failed", str(error))
     rmse = float(np.average(errors, weights=[part.weights.sum() for part in parts])) ** 0.5
-    doubt = float(errors.std(ddof=1)) / len(errors) ** 0.5 / (2 * rmse) if rmse else 0.0
+    doubt = float((errors / rmse**2).std(ddof=1)) / len(errors) ** 0.5 * rmse / 2 if rmse else 0.0
     return replace(trial, fold_errors=errors, cv_rmse=rmse, cv_rmse_se=doubt)
 
 
 def _cross_validate(fitter: Fitter, arena: Arena) -> Array:
-    compressor, errors = arena.compressor, []
+    compressor, errors, wild = arena.compressor, [], WILD_MISS * np.ptp(arena.sample.data.y)
     for fold, held_out in enumerate(compressor.parts):
         source = Source(compressor, left_out=fold)
         curve, training = fitter(source.summary() if fitter.takes_summary else source.rows())
@@ -114,7 +116,7 @@ def _cross_validate(fitter: Fitter, arena: Arena) -> Array:
         with np.errstate(all="ignore"):
             scale = scale_of(curve, training, lambda: curve.predict(training))  # noqa: B023 (called at once)
             errors.append(_mean_square(held_out, scale.mean(curve.predict(held_out))))
-        if not np.isfinite(errors[-1]):
+        if not errors[-1] ** 0.5 < wild:
             raise NotApplicable("it cannot predict them")
     return np.array(errors)
 
