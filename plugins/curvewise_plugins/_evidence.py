@@ -70,9 +70,3 @@ def say_change(fit: plugin.GroupFit, change: plugin.Estimate) -> str:
     if is_undetermined(fit, change):
         return f"a change in {fit.words.y} whose size the rows do not determine"
     return fit.describe_change(change)
-
-
-def say_p(p_value: float, searched: bool) -> str:
-    """A search's p is an upper bound, which says little once it is large."""
-    said = "p < 0.001" if p_value < 0.001 else "p > 0.5" if p_value > 0.5 else f"p = {p_value:.2g}"
-    return said + ", allowing for the search" * searched

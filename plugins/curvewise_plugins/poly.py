@@ -76,7 +76,7 @@ def power_names(base: str, degree: int) -> list[str]:
 def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
     words, degree = fit.words, fit.curve.details
     if options.degree == "auto":
-        yield f"Degree {degree} balances fit and simplicity best (by BIC)."
+        yield plugin.Aside(f"Degree {degree} balances fit and simplicity best (by BIC).")
     if len(fit.distinct_x) <= degree + 1:
         return  # it only joins the means, which core says
     if degree == 2:
@@ -88,14 +88,14 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
             yield f"The curve bends {side}: its slope gets steadily {slope} as {words.x} increases."
     for x in tangent_places(fit):
         rate = words.y_by(fit.slope([x])[0] * words.step())
-        yield f"{words.start(words.where(x))}, the slope is {rate} for {words.each_step()}."
+        yield plugin.Aside(f"{words.start(words.where(x))}, the slope is {rate} for {words.each_step()}.")
 
 
 @plugin.hookimpl
 def plot(fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
     if len(fit.distinct_x) <= fit.curve.details + 1:
         return
-    for kind, turn in fit.turning_points:
+    for kind, turn in fit.clear_turning_points:
         if fit.is_supported(turn.value):
             height = fit.predict([turn.value])[0].value
             yield plugin.Point(turn.value, height, "peak" if kind == "maximum" else "low point")

@@ -185,11 +185,11 @@ def _spline(data: plugin.Data, knots: list[Array], options: Options) -> plugin.C
 def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
     words, knots = fit.words, fit.curve.details[fit.group]
     if not knots:
-        yield "The spline has no knots inside the data, so it is one piece."
+        yield plugin.Aside("The spline has no knots inside the data, so it is one piece.")
         return
     places = plugin.listed([words.x_at(knot) for knot in knots], most=8)
     chosen = "Those places were given" if options.knots else "Those places only share out the rows"
-    yield (
+    yield plugin.Aside(
         f"The curve is made of {len(knots) + 1} pieces that join where {words.x} is {places}. "
         f"{chosen}: they are not evidence that anything changes there."
     )

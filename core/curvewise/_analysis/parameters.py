@@ -1,8 +1,9 @@
 """A fit's coefficients, and the named quantities that follow from them, with their intervals."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,12 @@ from curvewise._registry import guard
 
 # Quantities are differentiated over this share of a coefficient's standard error.
 STEP = 1e-3
+# A quantity can outlive an open coefficient only if its standard error is under this share of its size.
+PRECISE = 0.25
+# The coefficients' errors cancel in a quantity when its own is under this share of what one of them alone would give.
+CANCELLED = 0.2
+# A coefficient's open end is tried at this many times its size. A quantity that grows by the root of that follows it.
+FAR = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +91,8 @@ class Parameters:
         fitted = self.fitted
         params = {each.term: np.float64(changes.get(each.term, each.estimate)) for each in self.of_group(group)}
         family = fitted.model.installed
-        found = family.call("quantities", params=params, options=options_for(fitted.model, fitted.sample))
+        with np.errstate(all="ignore"):
+            found = family.call("quantities", params=params, options=options_for(fitted.model, fitted.sample))
         with guard(family.name, "quantities"):
             pairs = dict(found or {}).items()
             return {name: each if isinstance(each, Quantity) else Quantity(float(each)) for name, each in pairs}
@@ -95,6 +103,8 @@ class Parameters:
         if name not in named:
             raise unknown("quantity", name, named)
         value = float(named[name].value)
+        if not np.isfinite(value):
+            return Estimate(value)
 
         def moved(coefficient: Coefficient, to: float) -> float:
             return float(self.quantities(group, **{coefficient.term: to}).get(name, Quantity(np.nan)).value)
@@ -116,8 +126,10 @@ class Parameters:
         testable = named[name].testable and all(each.testable for each in rates)
         found = self._wald(value, np.sum(gradients, axis=0) if gradients else None, testable)
         if len(rates) > 1:
-            is_open = any(each.profile and not self.estimate(each).is_bounded for each in rates)
-            return replace(found, low=-np.inf, high=np.inf) if is_open else found
+            for each, rate in rates.items():
+                if each.profile and not (own := self.estimate(each)).is_bounded:
+                    found = _widened(found, own, rate, partial(moved, each))
+            return found
         ((only, rate),) = rates.items()
         own = self.estimate(only)
         if np.isnan(own.low):
@@ -128,3 +140,17 @@ class Parameters:
         return Estimate(
             value, found.std_error, low if low <= value else -np.inf, high if high >= value else np.inf, p_value
         )
+
+
+def _widened(found: Estimate, own: Estimate, rate: float, moved: Callable[[float], float]) -> Estimate:
+    """A quantity's interval, given that one of its coefficients has an open end. A peak's height may still be known."""
+    if not found.std_error < PRECISE * abs(found.value):
+        return replace(found, low=-np.inf, high=np.inf)
+    far = FAR * abs(own.value)
+    ends = np.array([moved(max(own.low, -far)), moved(min(own.high, far))])
+    if np.isnan(ends).any():
+        return replace(found, low=-np.inf, high=np.inf)
+    ends = np.where(np.abs(ends) > FAR**0.5 * abs(found.value), np.copysign(np.inf, ends), ends)
+    if np.isinf(ends).any() and found.std_error < CANCELLED * abs(rate) * own.std_error:
+        return found  # the coefficient cannot run off alone, and the others make up for it
+    return replace(found, low=min(found.low, float(ends.min())), high=max(found.high, float(ends.max())))

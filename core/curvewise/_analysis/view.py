@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,9 @@ from curvewise._contract.data import Array, Data
 from curvewise._contract.errors import unknown
 from curvewise._contract.estimate import Estimate, Estimates
 from curvewise._data.words import Words
+
+# A rise of this many percent, ten-thousandfold, is no limit worth quoting.
+OPEN_PERCENT = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +91,27 @@ class GroupFit:
     def turning_points(self) -> list[crossings.Turn]:
         return crossings.turning_points(self.effects)
 
+    @cached_property
+    def clear_turning_points(self) -> list[crossings.Turn]:
+        """The turns with a clear move on both sides, once the smallest doubtful wiggles have been ironed out."""
+        stops = [self.x_range[0], *(x.value for _, x in self.turning_points), self.x_range[1]]
+        move = cache(self.contrast)
+        while len(stops) > 2:
+            moves = [move(*pair) for pair in pairwise(stops)]
+            doubtful = [at for at, each in enumerate(moves) if not each.excludes_zero]
+            if not doubtful:
+                break
+            at = min(doubtful, key=lambda at: abs(moves[at].value))
+            del stops[max(at, 1) : min(at + 2, len(stops) - 1)]
+        return [(kind, x) for kind, x in self.turning_points if x.value in stops[1:-1]]
+
+    def for_group(self, sentence: str) -> str:
+        """Core's side: the sentence, opened with the group's name if there is one."""
+        sample = self.whole.sample
+        if not sentence or sample.spec.group is None:
+            return sentence
+        return f"For {sample.name(sample.spec.group)} {sample.groups[self.group]}, {self.words.continued(sentence)}"
+
     def describe_change(self, change: Estimate) -> str:
         """A change on the model's scale, to follow "is associated with": in y's units, or in percent on a log scale."""
         words, response, distribution = self.words, self.curve.response, self.data.distribution
@@ -98,6 +123,7 @@ class GroupFit:
             logs = np.array([change.value, change.low, change.high]) / (response.scale if response else 1)
             with np.errstate(over="ignore"):
                 value, *ends = (100 * np.expm1(logs)).tolist()
+            ends = [np.inf if end > max(OPEN_PERCENT, 10 * value) else end for end in ends]
             subject = words.y
             if distribution == "binomial":
                 subject = (
@@ -105,6 +131,8 @@ class GroupFit:
                 )
             elif response and response.shift:
                 subject = f"{words.y} + {words.amount(response.shift)}"
+            if value > OPEN_PERCENT and not change.excludes_zero:
+                return f"a change in {subject} whose size the rows do not determine"
             said = f"{subject} being {words.difference(Estimate(value, np.nan, *sorted(ends)), '%')}"
         return said if change.excludes_zero or np.isnan(change.low) else f"{said}, which could also be no change at all"
 

@@ -35,6 +35,7 @@ def number(value: float, precision: float | None = None, grouped: bool = True) -
 
 def with_unit(text: str, unit: str) -> str:
     if unit in CURRENCIES:
+        text += "0" * bool(re.search(r"\.\d$", text))  # money has two decimals or none
         return f"−{unit}{text[1:]}" if text.startswith("−") else unit + text
     if text == "1" and unit.removesuffix("s") in (*DAY_LENGTHS, "percentage point"):
         unit = unit.removesuffix("s")
@@ -57,6 +58,22 @@ def listed(items: list[str], most: int = 5, joint: str = "and") -> str:
 def round_step(span: float) -> float:
     """A step of 1, 10, 1,000 or the like that fits into `span` between 12 and 120 times; or 1, if that is near."""
     return 1.0 if 2 <= span <= 200 else 10.0 ** math.floor(math.log10(span / 12))
+
+
+def p_text(p_value: float, searched: bool = False) -> str:
+    """Such as "p = 0.012". A search's p is an upper bound, which says little once it is large."""
+    said = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
+    return f"{'p > 0.5' if p_value > 0.5 else said}, allowing for the search" if searched else said
+
+
+def each_extra(step: float, unit: str, name: str) -> str:
+    """Such as "each extra $1,000 of income" or "each extra year of school"; but "each step of 1 h in time"."""
+    said = amount(step, unit)
+    if (unit and step != 1) or unit in CURRENCIES:
+        return f"each extra {said} of {name}"
+    if step == 1 and unit.isalpha() and len(unit) > 1 and (len(unit) <= 3 or not said.endswith("s")):
+        return f"each extra {said.removeprefix('1 ')} of {name}"
+    return f"each step of {said} in {name}"
 
 
 def _phrase(value: Estimate | float, say: Callable[[float, float | None], str], unit: str = "", tail: str = "") -> str:
@@ -82,7 +99,16 @@ def amount(value: Estimate | float, unit: str = "") -> str:
 
 def difference(value: Estimate, unit: str = "") -> str:
     """Such as "3.8 years higher (95% interval 3.4 to 4.2)". The interval is of the size, in that same direction."""
-    return _phrase(value * (-1 if value.value < 0 else 1), number, unit, " lower" if value.value < 0 else " higher")
+    said = _phrase(value * (-1 if value.value < 0 else 1), number, unit, " lower" if value.value < 0 else " higher")
+    # An interval that spans zero names both directions, since "−2 lower" would have to be read twice.
+    if ends := re.search(r"\(95% interval −(\S+) to ([^−\s]+)\)$", said):
+        lower, higher = (ends[2], ends[1]) if value.value < 0 else (ends[1], ends[2])
+        return f"{said[: ends.start()]}(95% interval {lower} lower to {higher} higher)"
+    return said
+
+
+class Aside(str):
+    """A sentence of detail, such as where the knots are, which an explanation keeps until after the curve's shape."""
 
 
 @dataclass(frozen=True)
@@ -102,11 +128,18 @@ class Words:
 
     amount = staticmethod(amount)
     difference = staticmethod(difference)
+    p_text = staticmethod(p_text)
 
     @staticmethod
     def start(phrase: str) -> str:
         """The phrase with a capital letter. Do not use it on one that opens with a user's name."""
         return phrase[:1].upper() + phrase[1:]
+
+    def continued(self, sentence: str) -> str:
+        """The sentence as the rest of another. A user's name and an abbreviation keep their capitals."""
+        rest_of_word = sentence.partition(" ")[0][1:]
+        keeps = sentence.startswith((f"{self.x} ", f"{self.y} ")) or rest_of_word != rest_of_word.lower()
+        return sentence if keeps else sentence[:1].lower() + sentence[1:]
 
     @property
     def is_time(self) -> bool:
@@ -166,13 +199,9 @@ class Words:
 
     def each_step(self) -> str:
         """Such as "each extra $1,000 of income", or "each year" for dates."""
-        step = self.x_by(self.step())
-        step = step.removeprefix("1 ") if step[2:].isalpha() and len(step) > 4 else step
         if self.is_time:
-            return f"each {step}"
-        if not self.x_unit:
-            return f"each step of {number(self.step())} in {self.x}"
-        return f"each extra {step} of {self.x}"
+            return f"each {self.x_by(self.step()).removeprefix('1 ')}"
+        return each_extra(self.step(), self.x_unit, self.x)
 
     def y_at(self, y: Estimate | float) -> str:
         """A level of y."""

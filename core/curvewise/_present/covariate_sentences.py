@@ -10,7 +10,7 @@ from curvewise._contract.data import Rows
 from curvewise._contract.estimate import Estimate
 from curvewise._data.covariates import Term, held_at
 from curvewise._data.sample import Sample
-from curvewise._data.words import amount, listed, round_step
+from curvewise._data.words import amount, each_extra, listed, round_step
 
 MOST_LEVELS = 8
 
@@ -59,7 +59,7 @@ def _steps(fit: Fit, terms: list[Term]) -> list[tuple[str, Any, Any]]:
         ]
     step = 1.0 if first.span == 1 else round_step(first.span)
     unit = "days" if first.origin is not None else sample.spec.units.get(first.column, "")
-    said = f"each extra {amount(step, unit)} of {name}" if unit else f"each step of {amount(step)} in {name}"
+    said = each_extra(step, unit, name)
     return [(said, _given(first, first.typical), _given(first, first.typical + step))]
 
 

@@ -9,13 +9,15 @@ from curvewise._analysis.fit import Fit
 from curvewise._analysis.view import GroupFit
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data.sample import Sample
-from curvewise._data.words import count, listed
+from curvewise._data.words import Aside, count, listed, p_text
 from curvewise._numerics.noise import DESCRIPTIONS
 from curvewise._present.covariate_sentences import covariate_sentences, held_fixed
 from curvewise._present.shape_sentences import intercept_meaning, overall_change, saturation, turns
 
 MOST_GROUPS_IN_BRIEF = 4
 CLEAR = 0.05
+# Beyond this R², what is left is rounding.
+EXACT = 1 - 1e-14
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def explain(fit: Fit) -> Explanation:
 def group_sentences(view: GroupFit) -> list[str]:
     """One group's reading, the most useful sentence first."""
     try:
-        own = [str(sentence) for sentence in view.call("interpret")]
+        own = [each if isinstance(each, Aside) else str(each) for each in view.call("interpret")]
         failure = []
     except CurvewiseError as error:
         own, failure = [], [f"The model's own reading is missing: {error}."]
@@ -56,17 +58,15 @@ def group_sentences(view: GroupFit) -> list[str]:
     elif limit := saturation(view):
         sentences = [overall_change(view), limit, *own]
     else:
-        clear, unclear = turns(view)
+        main, lesser = turns(view)
         # A smoother's own sentences are about its tuning, and a black box's may be, so the shape goes first.
         # So it does for a yes/no response, since people take odds for chances.
-        first = [] if view.curve.smoother or view.whole.is_black_box or view.words.is_chance else own[:1]
-        leads = [*first, *clear] if view.curve.formula is None or view.curve.breaks else [*clear, *first]
-        sentences = [*leads, overall_change(view), *own[len(first) :], *unclear]
-    sentences = [*sentences, *intercept_meaning(view), *failure]
-    sample = view.whole.sample
-    if sample.spec.group is None:
-        return sentences
-    return [f"{sample.name(sample.spec.group)} {sample.groups[view.group]}: {sentence}" for sentence in sentences]
+        waits = view.curve.smoother or view.whole.is_black_box or view.words.is_chance
+        first = [each for each in own[:1] if not (waits or isinstance(each, Aside))]
+        leads = [*first, *main] if view.curve.formula is None or view.curve.breaks else [*main, *first]
+        sentences = [*leads, overall_change(view), *lesser, *own[len(first) :]]
+    sentences = [str(each) for each in (*sentences, *intercept_meaning(view), *failure)]
+    return [view.for_group(sentence) for sentence in sentences]
 
 
 def _between_groups(fit: Fit) -> list[str]:
@@ -79,8 +79,9 @@ def _between_groups(fit: Fit) -> list[str]:
     except CurvewiseError:
         p_value = np.nan
     if np.isfinite(p_value):
+        what = "averages" if fit.curve.shape == "flat" else "curves"
         finding = (
-            "The curves clearly differ" if p_value < CLEAR else "There is no clear evidence that the curves differ"
+            f"The {what} clearly differ" if p_value < CLEAR else f"There is no clear evidence that the {what} differ"
         )
         sentences.append(f"{finding} by {name} ({p_text(p_value)}).")
     x = float(np.quantile(sample.data.x, 0.5, method="nearest"))
@@ -92,20 +93,22 @@ def _between_groups(fit: Fit) -> list[str]:
     return sentences
 
 
-def p_text(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
-
-
 def _method(fit: Fit) -> list[str]:
     sample, words, stats = fit.sample, fit.sample.words, fit.stats
     low, high = sample.data.x_range
     sentences = held_fixed(sample)
-    if fit.data.distribution != "binomial" and stats.r2 > 0.005:
+    if stats.r2 > EXACT:
+        sentences.append(f"The model reproduces every value of {words.y}, with no scatter at all.")
+    elif fit.data.distribution != "binomial" and stats.r2 > 0.005:
+        # Groups and covariates may account for all of it, which a reader would otherwise credit to x.
+        others = [sample.spec.group] * (len(sample.groups) > 1) + [term.column for term in sample.terms]
+        helped = listed([sample.name(str(column)) for column in dict.fromkeys(others)])
+        subject = f"With {helped} included, the model" if helped else "The model"
         share = "over 99%" if stats.r2 > 0.995 else f"{stats.r2:.0%}"
         miss = fit.sample.data.sse(fit.data.y - fit.means) / fit.sample.data.weights.sum()
         typical = words.y_by(float(np.sqrt(miss * stats.n / (stats.df_resid or stats.n))))
         sentences.append(
-            f"The model accounts for {share} of the variation in {words.y}; a typical row is {typical} off it."
+            f"{subject} accounts for {share} of the variation in {words.y}; a typical row is {typical} off it."
         )
     sentences.append(
         f"It rests on {words.x} from {words.x_at(low)} to {words.x_at(high)}, and says nothing reliable beyond that."

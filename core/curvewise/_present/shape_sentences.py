@@ -1,8 +1,5 @@
 """Sentences about the course of any curve: its overall change, its turns and its intercept."""
 
-from functools import cache
-from itertools import pairwise
-
 import numpy as np
 
 from curvewise._analysis.view import GroupFit
@@ -10,6 +7,8 @@ from curvewise._analysis.view import GroupFit
 # A turn with less than this share of the rows beyond it is near the edge.
 EDGE = 0.1
 MOST_TURNS = 3
+# A peak is only a local one when the curve goes higher elsewhere by more than this share of its range.
+NEARLY_HIGHEST = 0.1
 # With this many rows, the overall change is quoted between the 5th and 95th percentiles, clear of stray extremes.
 TRIMMED_FROM = 100
 
@@ -60,41 +59,32 @@ def saturation(view: GroupFit) -> str | None:
 
 
 def turns(view: GroupFit) -> tuple[list[str], list[str]]:
-    """Sentences for the turns that the data clearly show, and for those that they do not."""
+    """Sentences for the curve's clear top and bottom; and for its lesser turns, and those that are in doubt."""
     if view.curve.period or view.curve.shape != "curved":
         return [], []
-    words, clear_places = view.words, _clear_turns(view)
-    clear, unclear = [], []
+    words, heights = view.words, view.effects.mean(view.effects.grid())
+    slack = NEARLY_HIGHEST * np.ptp(heights)
+    main, local, unclear = [], [], []
     for kind, x in view.turning_points:
         if not view.is_supported(x.value):
             continue
         name = "peak" if kind == "maximum" else "low point"
         edge = "" if EDGE < np.mean(view.data.x > x.value) < 1 - EDGE else ", near the edge of the data"
-        if x.value in clear_places:
-            height = words.y_at(view.predict([x.value])[0].value)
-            clear.append(f"The curve has a {name} of {height} {words.where(x)}{edge}.")
+        if (kind, x) in view.clear_turning_points:
+            height = view.predict([x.value])[0].value
+            said = f"{name} of {words.y_at(height)} {words.where(x)}{edge}."
+            if (heights.max() - height if kind == "maximum" else height - heights.min()) <= slack:
+                main.append(f"The curve has a {said}")
+            else:
+                local.append(f"Along the way, the curve has a local {said}")
         elif not view.curve.smoother and not view.whole.is_black_box:
             unclear.append(
                 f"The curve has a {name} {words.where(x)}{edge}, but "
                 f"there is no clear evidence that {words.y} really turns there."
             )
-    if len(clear) > MOST_TURNS:
-        clear = [f"The curve clearly changes direction {len(clear)} times."]
-    return clear, unclear[:MOST_TURNS]
-
-
-def _clear_turns(view: GroupFit) -> list[float]:
-    """The turns with a clear move on both sides, once the smallest doubtful wiggles have been ironed out."""
-    stops = [view.x_range[0], *(x.value for _, x in view.turning_points), view.x_range[1]]
-    move = cache(view.contrast)
-    while len(stops) > 2:
-        moves = [move(*pair) for pair in pairwise(stops)]
-        doubtful = [at for at, each in enumerate(moves) if not each.excludes_zero]
-        if not doubtful:
-            break
-        at = min(doubtful, key=lambda at: abs(moves[at].value))
-        del stops[max(at, 1) : min(at + 2, len(stops) - 1)]
-    return stops[1:-1]
+    if (clear := len(main) + len(local)) > MOST_TURNS:
+        main, local = [f"The curve clearly changes direction {clear} times."], []
+    return main, local + unclear[:MOST_TURNS]
 
 
 def intercept_meaning(view: GroupFit) -> list[str]:
@@ -104,7 +94,7 @@ def intercept_meaning(view: GroupFit) -> list[str]:
     low, high = view.x_range
     zero = words.x_at(0.0)
     if not low <= 0 <= high:
-        return [f"The intercept has no meaning of its own here, since {words.x} of {zero} lies outside the data."]
+        return [f"The intercept has no meaning of its own here: it is for {words.x} at {zero}, outside the data."]
     at_zero = view.curve.predict(whole.sample.rows_at(np.zeros(1), 0))[0]
     if not np.isclose(at_zero, view.coefficient("intercept").value, rtol=1e-6, atol=1e-9 * np.ptp(whole.values)):
         return []

@@ -81,14 +81,14 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
             f"The curve was made to repeat every {words.x_by(period)}, so it is the same where {words.x} is "
             f"{words.x_at(start)} and {words.x_at(start + period)}.{remedy}"
         )
-        yield f"The data set how much it bends: {edf:.1f} effective degrees of freedom, where a flat line has 0."
+        yield f"The data decided how much it bends: {edf:.1f} effective degrees of freedom, where a flat line has 0."
     elif edf < NEARLY_STRAIGHT and options.shape == "any":
         yield (
             f"The curve was free to bend, and stayed close to a straight line{_scale(fit)} ({edf:.1f} effective "
             "degrees of freedom, where a line has 1)."
         )
     else:
-        yield f"The data set how much the curve bends: {edf:.1f} effective degrees of freedom, where a line has 1."
+        yield f"The data decided how much the curve bends: {edf:.1f} effective degrees of freedom, where a line has 1."
     if options.shape != "any":
         on_scale = _scale(fit) if options.shape in ("convex", "concave") else ""
         yield f"The curve was made {ASSUMPTIONS[options.shape]}{on_scale}. That is an assumption, not a finding."

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from curvewise import plugin
-from curvewise_plugins._evidence import evidence_for, is_clear, say_change, say_p
+from curvewise_plugins._evidence import evidence_for, is_clear, say_change
 from curvewise_plugins.periodic import calendar
 from curvewise_plugins.periodic.reading import Reading
 from curvewise_plugins.periodic.search import frequency_limits
@@ -38,7 +38,7 @@ def chance_of_noise(reading: Reading) -> float:
 def about(fit: plugin.GroupFit) -> Iterator[str]:
     reading, words = Reading(fit), fit.words
     p_value, length = chance_of_noise(reading), words.x_by(reading.period)
-    tested, cycles = say_p(p_value, reading.searched), float(np.ptp(fit.x_range)) / reading.period
+    tested, cycles = words.p_text(p_value, reading.searched), float(np.ptp(fit.x_range)) / reading.period
     clear = is_clear(fit, p_value, reading.searched)
     if not clear and reading.searched:
         yield f"There is no clear evidence of a cycle in {words.y} ({tested})."

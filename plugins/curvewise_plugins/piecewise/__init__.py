@@ -131,7 +131,10 @@ def interpret(fit: plugin.GroupFit) -> Iterator[str]:
 @plugin.hookimpl
 def plot(fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
     pieces: Pieces = fit.curve.details
+    name = "jump" if pieces.form.jumps else "bend"
+    if pieces.searched and not sentences.is_evident(fit):
+        name = f"possible {name}"
     for number, knot in enumerate(pieces.knots[fit.group].tolist(), 1):
         place, (low, high) = fit.quantity(f"knot_{number}"), fit.x_range
         interval = (max(place.low, low), min(place.high, high)) if pieces.searched and place.high >= place.low else None
-        yield plugin.VerticalLine(knot, "jump" if pieces.form.jumps else "bend", interval)
+        yield plugin.VerticalLine(knot, name, interval)

@@ -7,7 +7,7 @@ from math import factorial
 import numpy as np
 
 from curvewise import plugin
-from curvewise_plugins._evidence import evidence_for, is_clear, is_undetermined, say_change, say_p
+from curvewise_plugins._evidence import evidence_for, is_clear, is_undetermined, say_change
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
 from curvewise_plugins.piecewise.rivals import lack_of_fit
@@ -56,6 +56,12 @@ def chance_of_noise(fit: plugin.GroupFit, tested: Sequence[int]) -> float:
     return float(min(evidence.p_value * max(tries ** len(tested) / factorial(len(tested)), tries), 1.0))
 
 
+def is_evident(fit: plugin.GroupFit) -> bool:
+    """Whether the knots that a search found are more than it would find in noise."""
+    sound = sound_knots(fit)
+    return bool(sound) and is_clear(fit, chance_of_noise(fit, sound), searched=True)
+
+
 def about(fit: plugin.GroupFit) -> Iterator[str]:
     pieces: Pieces = fit.curve.details
     words, form, knots = fit.words, pieces.form, pieces.knots[fit.group]
@@ -72,7 +78,7 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
         )
         return
     p_value = chance_of_noise(fit, sound)
-    tested, clear = say_p(p_value, pieces.searched), is_clear(fit, p_value, pieces.searched)
+    tested, clear = words.p_text(p_value, pieces.searched), is_clear(fit, p_value, pieces.searched)
     if not clear:
         yield f"There is no clear evidence of a break ({tested}): chance could explain the gain over {simpler}."
         if pieces.searched:
@@ -95,7 +101,7 @@ def _knot(fit: plugin.GroupFit, index: int) -> Iterator[str]:
     words, form, knots = fit.words, pieces.form, pieces.knots[fit.group]
     knot, where = float(knots[index]), _place(fit, index)
     if pieces.searched and len(knots) > 1 and not is_clear(fit, p_value := chance_of_noise(fit, [index]), True):
-        yield f"There is no clear evidence of the break at {words.x_at(knot)} ({say_p(p_value, searched=True)})."
+        yield f"There is no clear evidence of the break at {words.x_at(knot)} ({words.p_text(p_value, searched=True)})."
         return
     is_normal = fit.data.distribution == "normal"
     if form.jumps:

@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, say_p, skipped, warning
+from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, skipped, warning
 from curvewise._analysis.checks.patterns import Pattern, Probe, indicators, ranks, wiggles
 from curvewise._analysis.checks.residuals import Residuals
 from curvewise._analysis.checks.shape import straight_columns, working_response
 from curvewise._contract.data import Array
 from curvewise._data.columns import is_numeric
 from curvewise._data.spec import Spec
-from curvewise._data.words import count, listed
+from curvewise._data.words import count, listed, p_text
 
 MOST_COLUMNS, MOST_LEVELS, LEAST_ROWS_PER_LEVEL = 100, 12, 5
 # A column that x or y predicts this well is a restatement of it, such as its log, and explains nothing.
 RESTATED = 0.97
+# y was calculated from other columns when they leave this share of its standard deviation, which allows for rounding.
+CALCULATED = 0.005
 # A column explains a bend when no more than this share of the bend survives it.
 SURVIVING = 0.2
 
@@ -42,7 +44,7 @@ def covariates(residuals: Residuals) -> Finding:
         return passed(f"There is no clear evidence that a covariate's effect bends or changes along {sample.words.x}.")
     pattern, column, is_bend = max(clear, key=lambda each: each[0].share)
     others = [sample.name(name) for name in dict.fromkeys(each[1] for each in clear) if name != column]
-    size = f"({pattern.share:.0%} of the residuals' variance, {say_p(pattern.p_value)})."
+    size = f"({pattern.share:.0%} of the residuals' variance, {p_text(pattern.p_value)})."
     size += f" There is also a pattern in {listed(others)}." if others else ""
     name, spec = sample.name(column), sample.spec
     if is_bend:
@@ -108,7 +110,8 @@ def _unused(residuals: Residuals) -> Iterator[_Unused]:
         left = values - probe.known @ (probe.known.T @ values)
         return bool(left @ left <= (1 - RESTATED) * np.var(values) * probe.df)
 
-    for name in names[:MOST_COLUMNS]:
+    parts = _parts_of_y(residuals, names[:MOST_COLUMNS])
+    for name in (name for name in names[:MOST_COLUMNS] if name not in parts):
         values = residuals.column(name)
         if values.dtype == object:
             values = values.astype(str)
@@ -121,6 +124,24 @@ def _unused(residuals: Residuals) -> Iterator[_Unused]:
             numbers = values.to_numpy(float, na_value=np.nan)
             if 0 < np.ptp(numbers) < np.inf and not restates(numbers, of_x) and not restates(numbers, of_y):
                 yield _Unused(name, (numbers - numbers.mean())[:, None], False)
+
+
+def _parts_of_y(residuals: Residuals, names: list[str]) -> set[str]:
+    """The columns from which y can be calculated, by sums or by products, as a total is from its parts."""
+    data, columns = residuals.data, {name: residuals.column(name) for name in names}
+    numbers = {name: each.to_numpy(float, na_value=np.nan) for name, each in columns.items() if is_numeric(each)}
+    parts: set[str] = set()
+    for form in (np.asarray, np.log):
+        with np.errstate(all="ignore"):
+            formed = {name: form(each) for name, each in {**numbers, None: data.x}.items()}
+            y, usable = form(data.y), {name: each for name, each in formed.items() if 0 < each.std() < np.inf}
+        if np.isfinite(y).all() and 0 < len(usable) < data.n / 2:
+            scaled = np.column_stack([(each - each.mean()) / each.std() for each in usable.values()])
+            y = (y - y.mean()) / y.std()
+            sizes = np.linalg.lstsq(scaled, y)[0]
+            if np.std(y - scaled @ sizes) < CALCULATED:
+                parts |= {name for name, size in zip(usable, sizes, strict=True) if name and abs(size) > CALCULATED}
+    return parts
 
 
 def _has_no_gaps(y: Array, ranges: pd.DataFrame) -> bool:
@@ -155,7 +176,7 @@ def unused_column(residuals: Residuals) -> Finding:
             overall, inside = ("rises", "falls") if trend > 0 else ("falls", "rises")
             found.append((score, each, f"{holding}, {words.y} {inside} with {words.x}, though overall it {overall}."))
         elif is_bent and within.bends(within.new(shapes)).share * within.sse < SURVIVING * bend.share * pooled.sse:
-            cause = "pooling them" if each.is_category else f"{name}, unless that is only another measure of y"
+            cause = "pooling them" if each.is_category else f"{name}, unless that is another measure of {words.y}"
             found.append((score, each, f"{holding}, little or none of the bend remains. It may come from {cause}."))
     if not found:
         return passed(f"No unused column explains a bend or reverses the trend ({count(len(unused), 'column')} tried).")

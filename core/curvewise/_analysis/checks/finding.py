@@ -47,10 +47,6 @@ def warning(finding: str, advice: str, remedy: Remedy | None = None, column: str
     return Finding("warning", finding, advice, remedy, column)
 
 
-def say_p(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}" if p_value < 0.1 else f"p = {p_value:.2f}"
-
-
 def smoother(fit: Fit) -> Remedy | None:
     return None if fit.curve.smoother else Remedy("Switch to the best smoother", more_flexible=True)
 

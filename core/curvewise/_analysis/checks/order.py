@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, say_p, skipped, warning
+from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, skipped, warning
 from curvewise._analysis.checks.patterns import neighbours, ranks
 from curvewise._analysis.checks.residuals import MOST_ROWS, Residuals
 from curvewise._contract.data import Array
+from curvewise._data.words import p_text
 
 LEAST_ROWS = 12
 # A correlation of this size between neighbours makes a trend's interval about a fifth too narrow.
@@ -41,7 +42,7 @@ def serial(residuals: Residuals) -> Finding:
     p_value = float(acorr_ljungbox(series, lags=[1])["lb_pvalue"].iloc[0]) / 2
     if not (rho > LEAST_CORRELATION and p_value < ALPHA and robust_p < 5 * ALPHA):
         return passed("There is no clear and sizeable likeness between one residual and the next.")
-    finding = f"Each residual resembles the one before it (correlation {rho:.2f}, {say_p(p_value)})."
+    finding = f"Each residual resembles the one before it (correlation {rho:.2f}, {p_text(p_value)})."
     finding += " Drifting noise does that, and so does a bend or a step that the curve misses."
     if fit.errors == "serial":
         advice = "Try a more flexible model if you expect a bend. Otherwise nothing need change."
@@ -79,7 +80,7 @@ def row_order(residuals: Residuals) -> Finding:
     if rho > LEAST_CORRELATION and p_value < ALPHA / 2:
         finding = f"Rows that are next to each other in the table miss the curve alike (correlation {rho:.2f})."
     elif drift.p_value < ALPHA / 2 and drift.share > LEAST_CORRELATION**2:
-        finding = f"The residuals drift from the top of the table to the bottom ({say_p(drift.p_value)})."
+        finding = f"The residuals drift from the top of the table to the bottom ({p_text(drift.p_value)})."
     else:
         return passed("There is no clear and sizeable drift from the top of the table to the bottom.")
     finding += " The intervals do not allow for this."

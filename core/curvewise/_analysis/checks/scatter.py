@@ -13,7 +13,6 @@ from curvewise._analysis.checks.finding import (
     allowing_for_spread,
     as_distribution,
     passed,
-    say_p,
     skipped,
     warning,
 )
@@ -21,7 +20,7 @@ from curvewise._analysis.checks.patterns import indicators, ranks, wiggles
 from curvewise._analysis.checks.residuals import Residuals, once_per_fit, residuals_of
 from curvewise._analysis.fit import Fit
 from curvewise._contract.data import Array
-from curvewise._data.words import number
+from curvewise._data.words import number, p_text
 from curvewise._numerics.spread import fit_spread
 
 LEAST_ROWS = 12
@@ -112,7 +111,7 @@ def spread(residuals: Residuals) -> Finding:
         return passed("There is no clear and sizeable change in the scatter along the curve.")
     finding = (
         f"The scatter changes with {found.along}: it is about {found.ratio:.1f} times as wide in the noisiest part "
-        f"as in the quietest ({say_p(found.p_value)})."
+        f"as in the quietest ({p_text(found.p_value)})."
     )
     if _is_plain(fit) and found.follows_mean and fit.data.y.min() >= 0:
         variance, weighting = ("mean^2", "1/y²") if _power(residuals) > GAMMA_POWER else ("mean", "1/y")
@@ -145,7 +144,7 @@ def group_spread(residuals: Residuals) -> Finding:
         if means.min() > 1e-6 * means.max()
         else "far wider than"
     )
-    finding = f"The scatter in the group {widest} is {times} in {narrowest} ({say_p(p_value)})."
+    finding = f"The scatter in the group {widest} is {times} in {narrowest} ({p_text(p_value)})."
     return allowing_for_spread(residuals.fit, finding)
 
 

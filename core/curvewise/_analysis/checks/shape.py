@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from curvewise._analysis.checks.finding import ALPHA, Finding, passed, say_p, skipped, smoother, warning
+from curvewise._analysis.checks.finding import ALPHA, Finding, passed, skipped, smoother, warning
 from curvewise._analysis.checks.patterns import Probe, indicators, neighbours, wiggles
 from curvewise._analysis.checks.residuals import LEAST_SHARE, Residuals
 from curvewise._contract.data import Array
-from curvewise._data.words import number
+from curvewise._data.words import number, p_text
 
 MORE_FLEXIBLE = "Try a more flexible model. No choice of errors makes up for a curve of the wrong shape."
 # Residuals at neighbouring x must agree this well to show a pattern too fine for the smooth test.
@@ -32,7 +32,7 @@ def curvature(residuals: Residuals) -> Finding:
     if residuals.matters(bend):
         finding = (
             f"The curve runs too high along some stretches of {words.x} and too low along others. The pattern holds "
-            f"{bend.share:.0%} of the residuals' variance ({say_p(bend.p_value)})."
+            f"{bend.share:.0%} of the residuals' variance ({p_text(bend.p_value)})."
         )
         if residuals.serial_odds and bend.p_value > ALPHA**2:
             finding += " In a series, slowly drifting noise can look the same."
@@ -41,7 +41,7 @@ def curvature(residuals: Residuals) -> Finding:
         cells = _cells(residuals)
         likeness, p_value = neighbours((cells["total"] / np.sqrt(cells["weight"])).to_numpy())
         if likeness > LEAST_LIKENESS and p_value < ALPHA / 5:
-            finding = f"Rows with nearly the same {words.x} miss the curve on the same side ({say_p(p_value)})."
+            finding = f"Rows with nearly the same {words.x} miss the curve on the same side ({p_text(p_value)})."
             return warning(f"{finding} There is a fine pattern that it does not follow.", MORE_FLEXIBLE, smoother(fit))
     if bend.p_value < ALPHA:
         return passed(f"A pattern along {words.x} can be detected, but it is too slight to matter.")
@@ -123,7 +123,7 @@ def lack_of_fit(residuals: Residuals) -> Finding:
         finding = (
             f"The curve misses the average at some values of {words.x} by more than the replicates' scatter explains"
         )
-        return warning(f"{finding} ({test}, {say_p(found.p_value)}).", MORE_FLEXIBLE, smoother(residuals.fit))
+        return warning(f"{finding} ({test}, {p_text(found.p_value)}).", MORE_FLEXIBLE, smoother(residuals.fit))
     return passed(f"The curve has no clear and sizeable miss of the average at any value of {words.x} ({test}).")
 
 

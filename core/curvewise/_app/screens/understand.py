@@ -10,8 +10,9 @@ from curvewise._app.glossary import HELP
 from curvewise._app.screens import calculators, checks, downloads, models, numbers
 from curvewise._app.session import Analysis
 from curvewise._contract.errors import CurvewiseError
+from curvewise._data.words import p_text
 from curvewise._present import charts
-from curvewise._present.sentences import explain, p_text
+from curvewise._present.sentences import explain
 
 BESIDE_TEXT, FULL = (480, 340), (drawing.WIDE, 320)
 
