@@ -163,3 +163,16 @@ def test_merged_spellings_are_noted_and_can_be_kept_apart():
     assert table("g,id\na,007\nA,7\n", as_text=["g", "id"]) == {"g": ["a", "A"], "id": ["007", "7"]}
     with pytest.raises(CurvewiseError, match="Did you mean 'dose'"):
         table("dose,y\n1,2\n", as_text="dsoe")
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ([0.12, 0.3, 0.45, "12%", 1], [0.12, 0.3, 0.45, 0.12, 1]),
+        (["12%", "30 %", "45,5%", 0.12], [0.12, 0.3, 0.455, 0.12]),
+        (["12%", "30%", "45%", 12.5], [12, 30, 45, 12.5]),
+        (["0.2%", "0.5%", "0.3%", 0.4], [0.2, 0.5, 0.3, 0.4]),
+    ],
+)
+def test_typed_and_formatted_percentages_in_one_column_share_a_scale(cells, expected):
+    assert table(as_xlsx([["row", "v"], *enumerate(cells)]))["v"] == expected

@@ -73,6 +73,8 @@ class Numbers:
 def find_numbers(cells: Distinct) -> Numbers:
     stored = mask(pc.starts_with(cells.text, STORED))
     text = pc.utf8_ltrim(narrowed(cells.text), STORED)
+    if stored.any():
+        text, stored = _percents_as_stored(text, stored)
     readable = {mark: matches(text, _written_with(mark)) for mark in ".,"}
     dressed = ~(readable["."] | readable[","]) & mask(pc.match_substring_regex(text, r"\d"))
     unit = ""
@@ -88,6 +90,18 @@ def find_numbers(cells: Distinct) -> Numbers:
         votes=Counter({mark: cells.rows(readable[mark] & ~either & ~stored) for mark in ".,"}),
         unit=unit,
     )
+
+
+def _percents_as_stored(text: pa.Array, stored: Mask) -> tuple[pa.Array, Mask]:
+    """A sheet stores a cell that shows 12% as 0.12. Among such cells, the text 12% must be 0.12 as well."""
+    typed = matches(text, rf"[-+]?\d+(?:[.,]\d+)?[{_SPACES}]?%")
+    if not typed.any() or not (fractions := stored & matches(text, r"-?\d+\.\d+")).any():
+        return text, stored
+    digits = pc.replace_substring(pc.utf8_rtrim(text, f"%{_SPACES}"), ",", ".")
+    percent, fraction = (np.median(np.abs(digits.filter(each).cast(pa.float64()))) for each in (typed, fractions))
+    if percent < 10 * fraction:  # nearer to the same scale than to a hundred times it
+        return text, stored
+    return pc.if_else(typed, pc.replace_substring_regex(digits, "^(.+)$", r"\1e-2"), text), stored | typed
 
 
 def _values(text: pa.Array, readable: Mask, mark: str) -> NDArray[np.float64]:
