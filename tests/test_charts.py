@@ -181,6 +181,53 @@ def test_names_at_the_ends_of_curves_never_collide():
     assert np.diff(np.sort(axis.share(names["y"].to_numpy()))).min() * 340 >= LIGHT.font_size
 
 
+def doses():
+    dose = np.repeat([0, 0.01, 0.1, 1, 10, 100], 4)
+    y = 100 * dose / (dose + 0.5) + np.random.default_rng(0).normal(0, 3, 24)
+    return cw.compare({"dose": dose, "y": y}, "dose", "y", models=["nls curve=hill"], cv=0)
+
+
+def test_doses_are_evenly_spaced_with_the_zero_dose_beside_them():
+    comparison = doses()
+    spec, axis = charts.fit_chart(comparison.recommended), charts.Axes.of(comparison.sample).x
+    svg = ET.fromstring(convert(spec, "svg"))
+    ticks = next(each for each in svg.iter() if "role-axis-label" in each.get("class", ""))
+    assert [tick.text for tick in ticks] == ["0", "0.01", "0.1", "1", "10", "100"]
+    drawn = np.array([float(tick.get("transform").removeprefix("translate(").split(",")[0]) for tick in ticks])
+    assert np.diff(drawn).min() > np.diff(drawn).max() / 2
+    shares = axis.share(np.array([0, 0.01, 0.1, 1, 10, 100]))
+    np.testing.assert_allclose(drawn / drawn[-1], shares / shares[-1], atol=0.003)
+    np.testing.assert_allclose(axis.at(shares), [0, 0.01, 0.1, 1, 10, 100], atol=1e-12)
+    curve = layer(spec, "curve")["x"].to_numpy()
+    assert (curve[0], curve[-1]) == (0, 100) and np.diff(axis.share(curve)).max() < 0.01
+    assert not charts.Axes.of(comparison.sample, log_x=False).x.log
+
+
+@pytest.mark.parametrize(("x", "is_log"), [([0, 10, 20, 40, 80, 160, 320], True), ([0, 1, 2, 4, 6, 8, 12], False)])
+def test_a_dilution_series_gets_a_log_axis_and_sampling_times_do_not(x, is_log):
+    fit = cw.fit({"x": x, "y": [1, 3, 2, 5, 4, 7, 6]}, "x", "y", "linear")
+    assert charts.Axes.of(fit.sample).x.log == is_log
+
+
+def test_a_model_keeps_its_colour_when_the_ranking_changes_or_another_is_removed():
+    table, models = bent(), ["linear", "poly degree=2", "poly degree=3", "spline"]
+    curved = cw.compare(table, "x", "y", models=models, cv=0)
+    table["y"] = table["x"] + np.random.default_rng(0).normal(0, 0.1, len(table))
+    straight, fewer = (cw.compare(table, "x", "y", models=each, cv=0) for each in (models, models[1:]))
+    assert curved.ranking[0] != straight.ranking[0]
+    assert charts.model_colours(curved) == charts.model_colours(straight)
+    assert charts.model_colours(fewer).items() < charts.model_colours(straight).items()
+    usual = charts.model_colours(cw.compare(table, "x", "y", cv=0))
+    assert len(set(usual.values())) == len(usual)
+
+
+def test_a_standing_names_its_error_and_gives_the_unit():
+    comparison = cw.compare(bent(), "x", "y", models=["linear"], units={"y": "kg"})
+    words, size, unit = charts.standing(comparison, "Straight line").rsplit(" ", 2)
+    assert (words, unit) == ("recommended · typical miss", "kg")
+    assert float(size) == pytest.approx(comparison.table["cv_rmse"][0], rel=0.005)
+
+
 def test_a_model_has_one_colour_on_every_chart():
     comparison, colours = plain(), charts.model_colours(plain())
     assert len(set(colours.values())) == 3

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from scipy.stats import linregress
 from simulated import bend
 
 import curvewise as cw
@@ -32,6 +33,22 @@ def test_compare_writes_files_and_reopens_a_saved_one(file, tmp_path, capsys):
     assert main(["compare", saved, "--json"]) == 0
     assert json.loads(capsys.readouterr().out) == first
     assert cw.load(saved).recommended.stats.n == 119
+
+
+def test_compare_takes_the_presenters_choices(file, tmp_path, capsys):
+    models, figure = ["--model", "linear", "--model", "log"], tmp_path / "out.svg"
+    choices = ["--chosen", "linear", "--shown", "linear", "--title", "Our trial", "--log-x", "-o", str(figure)]
+    assert main(["compare", file, "-x", "x", "-y", "y", *models, *choices]) == 0
+    assert "What Straight line says" in capsys.readouterr().out
+    drawn = figure.read_text(encoding="utf-8")
+    assert "Our trial" in drawn and "x, log scale" in drawn and "Log of x" not in drawn
+
+
+def test_fit_prints_a_table_that_can_be_checked_against_another_programs(file, capsys):
+    assert main(["fit", file, "-x", "x", "-y", "y", "--model", "linear", "--errors", "classical"]) == 0
+    cells = next(line.split() for line in capsys.readouterr().out.splitlines() if line.startswith("x  "))
+    line = linregress(bend()["x"], bend()["y"])
+    assert list(map(float, cells[1:3])) == pytest.approx([line.slope, line.stderr], rel=1e-4)
 
 
 def test_fit_reads_aloud(capsys):

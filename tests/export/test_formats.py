@@ -15,8 +15,9 @@ from presenting import LEVELS, MODELS, X, Y, bent, hostile, install, large, plai
 
 import curvewise as cw
 from curvewise._export import FORMATS, render
-from curvewise._present import text
+from curvewise._present import charts, text
 from curvewise._present.report import Report
+from curvewise._present.slides import slides
 
 
 def words_on(slide):
@@ -43,11 +44,21 @@ def test_powerpoint_is_wide_editable_and_described(tmp_path):
 def test_the_figure_in_three_forms(tmp_path):
     picture = Image.open(plain().export(tmp_path / "figure.PNG"))
     assert round(picture.info["dpi"][0]) == 300 and picture.width > 2000
-    assert (0x27, 0x75, 0xD0) in {colour for _, colour in picture.convert("RGB").getcolors(1 << 20)}
+    own = tuple(bytes.fromhex(charts.model_colours(plain())["Quadratic"][1:]))
+    assert own in {colour for _, colour in picture.convert("RGB").getcolors(1 << 20)}
     assert plain().export(tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
     svg = ET.parse(hostile().export(tmp_path / "figure.svg", shown=["linear"], title="<script>&")).getroot()
     drawn = [" ".join(each.itertext()) for each in svg.iter("{http://www.w3.org/2000/svg}text")]
     assert {X, Y, "<script>&", "Straight line", hostile().verdict.recommended} <= set(drawn) and "Log of x" not in drawn
+
+
+def test_a_long_name_leaves_room_for_the_numbers_beside_it():
+    models = ["linear", "nls formula=intercept + gradient*x + curvature*x^2"]
+    deck = slides(Report(cw.compare(bent(), "x", "y", models=models)))
+    grid = next(slide.grid for slide in deck if slide.grid and "Score" in slide.grid.table.header)
+    assert max(len(row[0]) for row in grid.table.rows) > 30
+    # Five digits of Arial, each 0.556 of the type size, and a cell's margins.
+    assert min(grid.shares[1:]) * grid.box.width >= 5 * 0.556 * grid.size + 19
 
 
 def test_the_workbook_holds_the_numbers_at_full_precision(tmp_path):
@@ -191,3 +202,17 @@ def test_notebooks_get_a_summary_with_a_picture():
         html = shown._repr_html_()
         assert html.count("<img") == 1 and "data:image/png;base64,iVBOR" in html
         assert "&lt;/script&gt;" in html and "</script>" not in html and "<table" in html
+
+
+@pytest.mark.parametrize("x", ["dose (mg)", "year", "date"])
+def test_without_rows_the_verdict_names_no_wild_row(x):
+    steps = np.arange(40)
+    y = steps / 10 + np.random.default_rng(0).normal(0, 0.3, 40) - 60 * (steps == 35)
+    along = pd.date_range("2024-01-01", periods=40) if x == "date" else 1980 + steps
+    table = pd.DataFrame({x: along, "y": y, "who": [f"Patient (no. {each})" for each in steps]})
+    comparison = cw.compare(table, x, "y", label="who", models=["linear"], cv=0)
+    named, unnamed = (
+        " ".join([each.reason, *each.notes]) for each in (comparison.verdict, Report(comparison, rows=False).verdict)
+    )
+    assert "Patient (no. 35)" in named
+    assert "one row" in unnamed and "Patient" not in unnamed

@@ -47,7 +47,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     compare.add_argument("--seed", type=int, metavar="N", help="for the folds and any random search (default: 0)")
     formats = "html, pptx, png, svg, pdf, xlsx, py or curvewise"
     compare.add_argument("-o", "--output", action="append", metavar="OUT", help=f"write a file ending in {formats}")
-    compare.add_argument("--no-rows", action="store_true", help="leave the raw rows out of the files written")
+    _add_choices(compare)
 
     fit = commands.add_parser("fit", help="fit one model and explain it")
     fit.add_argument("--model", required=True, help='such as "log of=y"; `curvewise plugins list` shows the families')
@@ -95,6 +95,17 @@ def _add_question(command: argparse.ArgumentParser) -> None:
     add("--distribution", choices=get_args(DistributionChoice), help="the kind of y (default: auto)")
     add("--errors", choices=get_args(Errors), help="how intervals are computed (default: auto)")
     add("--variance", choices=get_args(Variance), help="how scatter grows with the mean (default: constant)")
+
+
+def _add_choices(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("the report").add_argument
+    add("--chosen", metavar="MODEL", help="the model to explain (default: the recommended one)")
+    add("--shown", action="append", metavar="MODEL", help="a model to draw beside it; repeat for more")
+    add("--title", metavar="TEXT", help="in place of the question")
+    add("--takeaway", metavar="TEXT", help="in place of the model's main finding")
+    for axis in "xy":
+        add(f"--log-{axis}", action=argparse.BooleanOptionalAction, help=f"draw {axis} on a log axis")
+    add("--no-rows", action="store_false", dest="rows", default=None, help="leave the raw rows out")
 
 
 def _add_reading(command: argparse.ArgumentParser) -> None:

@@ -37,12 +37,13 @@ def compare(options: Namespace) -> int:
     from curvewise._analysis.comparison import Comparison, compare_in
     from curvewise._analysis.model import as_model
     from curvewise._analysis.trial import Arena
-    from curvewise._export import export
+    from curvewise._export import export, report_of
     from curvewise._export.saved import load
     from curvewise._present.report import Report
     from curvewise._present.text import comparison_json, comparison_text
 
     validation = {name: value for name in ("cv", "holdout", "seed") if (value := getattr(options, name)) is not None}
+    choices = _given(options, Report)
     with _quiet():
         if options.file.lower().endswith(SAVED):
             if options.model or validation or _given(options, Spec):
@@ -51,11 +52,12 @@ def compare(options: Namespace) -> int:
         else:
             models = options.model and [as_model(text) for text in options.model]
             comparison = compare_in(Arena.of(_sample(options), **validation), models, isolate=True)
-        result = _json(comparison_json(comparison)) if options.json else comparison_text(Report(comparison))
+        report = report_of(comparison, **choices)
+        result = _json(comparison_json(comparison)) if options.json else comparison_text(report)
     print(result)
     with _quiet():
         for path in options.output or ():
-            print(f"Wrote {export(comparison, path, **({'rows': False} if options.no_rows else {}))}")
+            print(f"Wrote {export(comparison, path, **choices)}")
     return 0
 
 

@@ -10,7 +10,7 @@ from curvewise._present import charts
 from curvewise._present.report import Report
 from curvewise._present.sentences import describe_rows
 
-PANEL = (290, 210)
+PANEL, ONLY_PANEL = (290, 210), (480, 300)
 PRINT_PPI = 300
 
 
@@ -23,10 +23,12 @@ def convert(spec: charts.Spec, kind: str, **options: Any) -> Any:
 
 
 def _figure(report: Report) -> charts.Spec:
-    spec = report.side_by_side(panel=PANEL, marks=False)
+    is_alone = len(report.labels) == 1  # then there is room for the family's marks, such as an EC50
+    panel = ONLY_PANEL if is_alone else PANEL
+    spec = report.side_by_side(panel=panel, marks=is_alone)
     notes = [*describe_rows(report.comparison.sample), charts.caption(spec)]
     spec |= {"usermeta": {"notes": notes}, "padding": 14}
-    letters = (spec["columns"] * (PANEL[0] + 20) + 30) * 2 // 11
+    letters = (spec["columns"] * (panel[0] + 20) + 30) * 2 // 11
     return charts.with_caption(spec, letters, (report.title or "").strip())
 
 

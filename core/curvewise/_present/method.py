@@ -49,7 +49,7 @@ def source(sample: Sample) -> list[str]:
 
 
 def extent(sample: Sample) -> str:
-    return f"They {_span(sample)}."
+    return f"The rows used {_span(sample)}."
 
 
 def _span(sample: Sample) -> str:

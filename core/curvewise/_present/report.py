@@ -13,6 +13,8 @@ from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.fit import Fit
 from curvewise._analysis.model import Model, as_model
 from curvewise._analysis.verdict import Verdict
+from curvewise._analysis.verdict.finding import find
+from curvewise._analysis.verdict.wording import row_name
 from curvewise._contract.errors import CurvewiseError, unknown
 from curvewise._data.words import count
 from curvewise._present import charts, method, tables
@@ -134,8 +136,10 @@ class Report:
         verdict = self.comparison.verdict
         if self.rows:
             return verdict
-        named = re.compile(rf"one row \(.*?, where {re.escape(self.comparison.sample.words.x)} is [^)]*\)", re.DOTALL)
-        reason, *notes = (named.sub("one row", each) for each in (verdict.reason, *verdict.notes))
+        finding = find(self.comparison.sample, self.comparison.trials)
+        if finding.wild_row is None:
+            return verdict
+        reason, *notes = (each.replace(row_name(finding), "one row") for each in (verdict.reason, *verdict.notes))
         return replace(verdict, reason=reason, notes=tuple(notes))
 
     @property

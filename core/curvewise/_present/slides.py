@@ -129,7 +129,7 @@ def _contenders(report: Report) -> Iterator[Slide]:
     down = -(-len(labels) // columns)
     theme = SLIDE_PANELS if down == 1 else replace(SLIDE_PANELS, font_size=17 - down)
     legend = 40 * (comparison.sample.spec.group is not None)
-    panel = ((BODY.width - 70) // columns - 28, (BODY.height - 60 - legend) // down - (60 if down == 1 else 76))
+    panel = ((BODY.width - 70) // columns - 28, (BODY.height - 60 - legend) // down - (80 if down == 1 else 92))
     spec = report.side_by_side(theme, panel=panel, columns=columns, marks=False)
     winner = f"{verdict.recommended} is recommended" if verdict.recommended else "none is recommended"
     title = f"Of {count(len(comparison.fits), 'model')} fitted, {winner}"
@@ -214,7 +214,7 @@ def _paged(points: Sequence[Point]) -> Iterator[Text]:
 
 
 def _grid(table: tables.Table, box: Box) -> Grid:
-    """A header may wrap, and no other cell should."""
+    """A header may wrap, and so may names if room is short, but never a number."""
     header, *rows = ([shortened(cell, MOST_CELL_LETTERS) for cell in row] for row in (table.header, *table.rows))
     table = replace(table, header=header, rows=rows)
     needs = [
@@ -226,4 +226,9 @@ def _grid(table: tables.Table, box: Box) -> Grid:
         for size in TABLE_SIZES
         if size * LETTER * sum(needs) <= box.width and size * ROW * (len(table.rows) + 2) <= box.height
     )
-    return Grid(box, table, next(fits, TABLE_SIZES[-1]), [need / sum(needs) for need in needs])
+    size, names = next(fits, TABLE_SIZES[-1]), table.text_columns
+    if sum(needs) > (room := box.width / (size * LETTER)):
+        numbers = [need + 1 for need in needs[names:]]
+        left = max(room - sum(numbers), room / 3)
+        needs = [math.ceil(need * left / sum(needs[:names])) for need in needs[:names]] + numbers
+    return Grid(box, table, size, [need / sum(needs) for need in needs])

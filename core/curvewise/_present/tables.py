@@ -1,4 +1,4 @@
-"""Tables as people read them: every cell is text, rounded to what its uncertainty supports."""
+"""Tables as people read them: every cell is text, and an interval is rounded to what its width supports."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data.words import number
 from curvewise._present.charts import place_in_ranking
-from curvewise._present.charts.axes import titled
+from curvewise._present.charts.axes import evenly, titled
 
 NONE = "–"
 
@@ -72,14 +72,22 @@ def remarks(comparison: Comparison) -> list[str]:
 
 
 def estimates(fit: Fit, table: pd.DataFrame, name: str) -> Table:
-    """A table of coefficients or quantities."""
+    """A table of coefficients or quantities, with enough digits to check against another program's."""
     rows = []
     for row in table.to_dict("records"):
         group = "all" if pd.isna(row["group"]) else str(row["group"])
         p_value = row["p_value"]
         p_text = NONE if pd.isna(p_value) else "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
-        rows.append([group, str(row["term"]), *_with_interval(row["estimate"], row["low"], row["high"]), p_text])
-    return _by_group(fit, Table(["", name, "Estimate", "95% interval", "p"], rows, 2))
+        estimate, interval = _with_interval(row["estimate"], row["low"], row["high"])
+        if not isinstance(row["estimate"], pd.Timestamp):
+            estimate = _in_full(row["estimate"])
+        rows.append([group, str(row["term"]), estimate, _in_full(row["std_error"]), interval, p_text])
+    return _by_group(fit, Table(["", name, "Estimate", "Standard error", "95% interval", "p"], rows, 2))
+
+
+def _in_full(value: float) -> str:
+    """Five significant digits."""
+    return NONE if pd.isna(value) else number(value, abs(value) / 1000, grouped=abs(value) >= 10_000)
 
 
 def _with_interval(value: Any, low: Any, high: Any, unit: str = "", usual_width: float = math.nan) -> tuple[str, str]:
@@ -107,7 +115,7 @@ def places(fit: Fit, group: int, log: bool, most: int) -> Array:
     if len(distinct) <= most + 2 * (len(sample.groups) == 1):
         return distinct
     low, high = sample.data.x_range
-    even = (np.geomspace if log else np.linspace)(low, high, 2 * most + 1)[1::2]
+    even = evenly(sample, low, high, log, 2 * most + 1)[1::2]
     step = np.diff(even, append=even[-1] ** 2 / even[-2] if log else 2 * even[-1] - even[-2])
     unit = 10.0 ** np.floor(np.log10(step / 2))
     x = np.round(even / unit) * unit

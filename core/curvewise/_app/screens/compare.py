@@ -118,7 +118,8 @@ def _cards(analysis: Analysis) -> None:
             with card, text.guarded():
                 with st.container(gap=None):
                     text.title(label, "" if sample.spec.group else colours[label])
-                    text.aside(charts.standing(comparison, label).capitalize())
+                    standing = charts.standing(comparison, label)
+                    text.aside(standing[0].upper() + standing[1:])
                 style = {"size": CARD, "colour": colours[label], "key": "none"}
                 spec = bench.once(charts.fit_chart, fit, analysis.axes, drawing.theme(), **style)
                 drawing.chart(spec, has_caption=False)
@@ -130,7 +131,7 @@ def _cards(analysis: Analysis) -> None:
                     st.button(words, f"Use {label}", on_click=use, disabled=is_chosen, size="small")
                     st.space("stretch")
                     _icon_buttons(analysis, label, ["Tune", "Duplicate", "Remove"])
-    text.aside(" ".join(["Error is the typical miss on rows that the model did not see.", *dict.fromkeys(captions)]))
+    text.aside(" ".join(["The typical miss is on rows that the model did not see.", *dict.fromkeys(captions)]))
 
 
 def _finding(comparison: Comparison, label: str) -> str:

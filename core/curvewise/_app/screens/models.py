@@ -72,7 +72,7 @@ def _preview(analysis: Analysis, model: Model) -> bool:
     text.paragraph(" ".join(bench.once(explain, trial.fit).main[:1]))
     if trial.fold_errors is not None and (best := comparison.verdict.recommended):
         errors = [comparison.sample.words.y_by(each.cv_rmse) for each in (trial, comparison.trials[best])]
-        text.aside(f"Prediction error: {errors[0]}, against {errors[1]} for the recommended {best}.")
+        text.aside(f"Typical miss on unseen rows: {errors[0]}, against {errors[1]} for the recommended {best}.")
     return True
 
 

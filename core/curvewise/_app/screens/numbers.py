@@ -12,6 +12,7 @@ from curvewise._app.glossary import HELP
 from curvewise._app.screens import filters
 from curvewise._app.session import Analysis
 from curvewise._data.words import count
+from curvewise._numerics.noise import DESCRIPTIONS
 from curvewise._present.equation import equation
 
 MOST_ROWS = 2_000
@@ -34,6 +35,9 @@ def show(analysis: Analysis) -> None:
         if len(table):
             text.title(title)
             widgets.table(table, title)
+    if len(coefficients) and fit.errors != "none":
+        other = " For those of R's lm or a textbook, choose classical under Method, on the Data page."
+        text.aside(f"These intervals come from {DESCRIPTIONS[fit.noise.kind]}.{other * (fit.errors != 'classical')}")
     text.title("Fit")
     widgets.table(pd.DataFrame([vars(fit.stats)]), "Measures of fit")
     with st.expander("Test against a simpler model"), text.guarded():

@@ -18,6 +18,11 @@ MARGIN = 0.04
 LEFT_OUT_REACH = 0.6
 # A log axis is suggested when the values span this ratio, and their median lies this low in their range.
 SKEW_RATIO, SKEW_MEDIAN = 50, 0.1
+# It is also suggested for a dilution series: this many positive values or more, each about twice the last at least.
+LEAST_DILUTIONS, LEAST_DILUTION = 5, 1.9
+# A log axis with a zero on it turns linear below this share of the least positive value, which sets the zero about
+# two doublings to its left.
+LINEAR_SHARE = 1 / 3
 DATE_TICKS = {"year": "%Y", "quarter": "%b %Y", "month": "%b %Y", "week": "%-d %b", "date": "%-d %b"}
 DATE_TICKS |= {"hours": "%H:%M", "minutes": "%H:%M", "seconds": "%H:%M:%S"}
 # Vega takes the first eight for JavaScript's own, and its tooltips treat the last two as a heading and a picture.
@@ -47,29 +52,46 @@ class Axis:
     is_date: bool = False
     """If so, positions are milliseconds since 1970."""
     is_whole: bool = False
+    linear_below: float = 0.0
+    """Above 0, it makes a log axis linear near zero, so that it can hold a dose of 0."""
 
     @staticmethod
-    def around(title: str, values: Array, log: bool = False, further: Array | None = None, **rest: Any) -> "Axis":
+    def around(
+        title: str,
+        values: Array,
+        log: bool = False,
+        further: Array | None = None,
+        linear_below: float = 0.0,
+        **rest: Any,
+    ) -> "Axis":
         """An axis that holds every one of `values`, and those of `further` that are near."""
         values = values[np.isfinite(values)]
         low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
         if high - low <= 8 * np.spacing(abs(high)):
             low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
-        tight = Axis(title, low, high, log and low > 0)
+        tight = Axis(title, low, high, log and (low > 0 or linear_below > 0), linear_below=linear_below * log)
         shares = np.array([0.0, 1.0]) if further is None else np.r_[0, 1, tight.share(further)]
         shares = shares[np.abs(shares - 0.5) <= 0.5 + LEFT_OUT_REACH]
         low, high = tight.at(np.array([shares.min() - MARGIN, shares.max() + MARGIN])).tolist()
-        return Axis(title, low, high, tight.log, **rest)
+        return Axis(title, low, high, tight.log, linear_below=tight.linear_below, **rest)
 
     def share(self, values: Array) -> Array:
         """How far along the axis each value lies, from 0 to 1."""
-        if not self.log:
-            return (values - self.low) / (self.high - self.low)
-        shares: Array = np.log(np.maximum(values / self.low, 1e-300)) / math.log(self.high / self.low)
+        low, high = self._stretched(np.array([self.low, self.high]))
+        shares: Array = (self._stretched(values) - low) / (high - low)
         return shares
 
     def at(self, shares: Array) -> Array:
-        return self.low * (self.high / self.low) ** shares if self.log else self.low + shares * (self.high - self.low)
+        low, high = self._stretched(np.array([self.low, self.high]))
+        along: Array = low + shares * (high - low)
+        if self.linear_below:
+            return np.copysign(np.expm1(np.abs(along)) * self.linear_below, along)
+        return np.exp(along) if self.log else along
+
+    def _stretched(self, values: Array) -> Array:
+        if self.linear_below:  # Vega's symlog
+            return np.copysign(np.log1p(np.abs(values) / self.linear_below), values)
+        return np.log(np.maximum(values, 1e-300)) if self.log else values
 
     def contain(self, values: Array, beyond: float = 2.0) -> Array:
         """Values far off the chart brought near to it, since SVG cannot draw to infinity."""
@@ -79,12 +101,13 @@ class Axis:
 
     def channel(self, ticks: int, letters: int) -> dict[str, Any]:
         """The Vega-Lite encoding of a position on this axis. A title longer than the axis would crush the chart."""
-        title = shortened(literal(self.title + (", log scale" if self.log else "")), 2 * letters - 4)
+        scale_name = ", log scale with 0 added" if self.linear_below else ", log scale" if self.log else ""
+        title = shortened(literal(self.title + scale_name), 2 * letters - 4)
         lines = title if len(title) <= letters else [literal(line) for line in textwrap.wrap(title, letters)]
-        kind = "utc" if self.is_date else "log" if self.log else "linear"
+        kind = "utc" if self.is_date else "symlog" if self.linear_below else "log" if self.log else "linear"
         domain = [_moment(end) if self.is_date else end for end in (self.low, self.high)]
         scale = {"type": kind, "domain": domain, "nice": False}
-        scale |= {"zero": False} if kind == "linear" else {}
+        scale |= {"zero": False} if kind == "linear" else {"constant": self.linear_below} if kind == "symlog" else {}
         guide: dict[str, Any] = {"title": lines, "tickCount": ticks}
         if self.is_date:
             guide["format"] = DATE_TICKS
@@ -94,16 +117,18 @@ class Axis:
             guide |= {"tickMinStep": 1} if self.is_whole else {}
             guide |= {"labelExpr": "datum.value ? datum.label : '0'"} if guide["format"] == "~e" else {}
         if self.log:
-            guide |= {"values": self._log_ticks(guide.pop("tickCount")), "labelOverlap": "greedy"}
+            values = [0.0] * bool(self.linear_below) + self._log_ticks(guide.pop("tickCount"))
+            guide |= {"values": values, "labelOverlap": "greedy"}
         return {"type": "temporal" if self.is_date else "quantitative", "scale": scale, "axis": guide}
 
     def _log_ticks(self, most: int) -> list[float]:
         """The finest round steps that stay within about `most` ticks."""
-        powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
+        low = 0.999 * self.linear_below / LINEAR_SHARE or self.low
+        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(self.high)) + 1)
         ticks: list[float] = []
         for steps in (np.arange(10, 100) / 10, np.arange(2, 20) / 2, range(1, 10), (1, 2, 5), (1,)):
             finer, ticks = ticks, [float(f"{step}e{power}") for power in powers for step in steps]
-            ticks = [tick for tick in ticks if self.low <= tick <= self.high]
+            ticks = [tick for tick in ticks if low <= tick <= self.high]
             if len(ticks) <= most + 1:
                 break
         ticks = ticks if len(ticks) >= 3 or not finer else finer
@@ -141,6 +166,7 @@ class Axes:
             place_x(sample, np.array([low, high])),
             log_x,
             place_x(sample, further_x),
+            _linear_below(sample),
             format=x_format,
             is_date=words.origin is not None,
             is_whole=is_whole,
@@ -152,6 +178,20 @@ class Axes:
         title = titled(data.y_name, words.y_unit) + (", adjusted" if sample.terms else "")
         y_format = "~f" if ends.min() >= 1000 and ends.max() <= 2500 else None
         return Axes(x, Axis.around(title, ends, log_y, further_y, format=y_format))
+
+
+def _linear_below(sample: Sample) -> float:
+    if sample.data.x_range[0] != 0:
+        return 0.0
+    return LINEAR_SHARE * min(float(x[x > 0][0]) for x in sample.distinct_x if x[-1] > 0)
+
+
+def evenly(sample: Sample, low: float, high: float, log: bool, points: int) -> Array:
+    """Values of x from `low` to `high` that a chart would space evenly."""
+    shift = _linear_below(sample) if log else 0.0
+    x: Array = (np.geomspace if log else np.linspace)(low + shift, high + shift, points) - shift
+    x[[0, -1]] = low, high
+    return x
 
 
 def _x_unit(sample: Sample) -> str:
@@ -170,9 +210,9 @@ def titled(name: str, unit: str) -> str:
 
 
 def can_log(sample: Sample) -> tuple[bool, bool]:
-    """Whether x, and y, can go on a log axis."""
+    """Whether x, and y, can go on a log axis. That of x may hold a zero, as a series of doses does."""
     data, words = sample.data, sample.words
-    return words.origin is None and data.x_range[0] > 0, not words.is_chance and bool(data.y.min() > 0)
+    return words.origin is None and data.x_range[0] >= 0, not words.is_chance and bool(data.y.min() > 0)
 
 
 def suggest_log(sample: Sample) -> tuple[bool, bool]:
@@ -183,8 +223,12 @@ def suggest_log(sample: Sample) -> tuple[bool, bool]:
         median = np.median(values[:: 1 + len(values) // 20_000])
         return bool(high >= SKEW_RATIO * low and median - low < SKEW_MEDIAN * (high - low))
 
+    def is_diluted(doses: Array) -> bool:
+        return len(doses) >= LEAST_DILUTIONS and bool((doses[1:] >= LEAST_DILUTION * doses[:-1]).all())
+
     x, y = can_log(sample)
-    return x and is_skewed(sample.data.x), y and is_skewed(sample.data.y)
+    is_series = x and any(is_diluted(each[each > 0]) for each in sample.distinct_x)
+    return is_series or (x and is_skewed(sample.data.x[sample.data.x > 0])), y and is_skewed(sample.data.y)
 
 
 def place_x(sample: Sample, x: Array) -> Array:

@@ -1,28 +1,33 @@
 """Charts of a comparison's fits: the headline, several overlaid, and several side by side."""
 
 import math
+import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from curvewise._analysis.comparison import Comparison
-from curvewise._data.words import listed, number
+from curvewise._data.words import listed
 from curvewise._present.charts.axes import Axes, literal, place_x
-from curvewise._present.charts.canvas import SIZE, Canvas, whole
+from curvewise._present.charts.canvas import LETTER, SIZE, Canvas, whole
 from curvewise._present.charts.curves import draw_lines, grid, label_ends, trace
 from curvewise._present.charts.fits import fit_chart, note_bent_line, series_of
 from curvewise._present.charts.layers import Spec
 from curvewise._present.charts.rows import Dots, draw_rows
-from curvewise._present.theme import LIGHT, Theme, colour
+from curvewise._present.theme import LIGHT, MODEL_PALETTE, Theme
 
 CONTENDERS = 4
 
 
 def model_colours(comparison: Comparison) -> dict[str, str]:
-    """Each model's colour, by its label. The contenders go first, so that no two of them share one."""
-    order = dict.fromkeys([*contenders(comparison), *comparison.ranking])
-    return {label: colour(position) for position, label in enumerate(order)}
+    """Each model's colour, by its label: the one that its label picks or, if an earlier model has that, the next."""
+    colours: dict[str, str] = {}
+    for label in comparison.trials:
+        first = zlib.crc32(label.encode(errors="replace")) % len(MODEL_PALETTE)
+        wanted = MODEL_PALETTE[first:] + MODEL_PALETTE[:first]
+        colours[label] = next((each for each in wanted if each not in colours.values()), wanted[0])
+    return colours
 
 
 def contenders(comparison: Comparison, most: int = CONTENDERS) -> list[str]:
@@ -47,7 +52,8 @@ def place_in_ranking(comparison: Comparison, label: str) -> str:
 def standing(comparison: Comparison, label: str) -> str:
     """A few words on how a model fared, for under its name."""
     error = comparison.trials[label].cv_rmse
-    return place_in_ranking(comparison, label) + (f" · error {number(error, error / 10)}" * math.isfinite(error))
+    miss = f" · typical miss {comparison.sample.words.y_by(error)}" if math.isfinite(error) else ""
+    return place_in_ranking(comparison, label) + miss
 
 
 def headline_chart(
@@ -114,6 +120,9 @@ def side_by_side(
     axes = axes or Axes.of(sample, [fits[label] for label in labels])
     columns = columns or (2 if len(labels) == 4 else min(len(labels), 3))
     outer = (panel[0] + 5 * theme.font_size, panel[1] + 4 * theme.font_size)
+    subtitles = [[literal(standing(comparison, label))] for label in labels]
+    if max(len(line) for (line,) in subtitles) * LETTER * theme.font_size > panel[0]:
+        subtitles = [line.split(" · ", 1) for (line,) in subtitles]
     views, datasets, notes = [], dict[str, Any](), list[str]()
     for position, label in enumerate(labels):
         fit, shade = fits[label], colours[label]
@@ -121,10 +130,10 @@ def side_by_side(
         notes += [note for note in one["usermeta"]["notes"] if note not in notes]
         hidden = ["y"] * bool(position % columns) + ["x"] * (position + columns < len(labels))
         layers = [_as_panel(layer, one["datasets"], datasets, hidden, columns) for layer in one["layer"]]
-        title = {"text": literal(label), "subtitle": standing(comparison, label), "limit": panel[0], "offset": 8}
+        title = {"text": literal(label), "subtitle": subtitles[position], "limit": panel[0], "offset": 8}
         views.append({"title": title, "width": panel[0], "height": panel[1], "layer": layers})
     if any(math.isfinite(comparison.trials[label].cv_rmse) for label in labels):
-        notes.append("Error is the typical miss on unseen rows; the ranking weighs fit against complexity.")
+        notes.append("The typical miss is on rows that the model did not see; the ranking also weighs complexity.")
     colour_scale = "independent" if sample.spec.group is None else "shared"
     view = {"concat": views, "columns": columns, "spacing": 1.5 * theme.font_size}
     description = f"Charts of {sample.words.y} against {sample.words.x} on identical axes, for "

@@ -9,7 +9,7 @@ import numpy as np
 from curvewise._analysis.fit import Fit
 from curvewise._contract.data import Array
 from curvewise._data.sample import Sample
-from curvewise._present.charts.axes import place_x, shortened
+from curvewise._present.charts.axes import evenly, place_x, shortened
 from curvewise._present.charts.canvas import LETTER, Canvas, stacked
 
 # Points on one curve: one every few pixels, fewer when many curves share the chart, and enough for every cycle.
@@ -33,7 +33,7 @@ def grid(fits: Sequence[Fit], group: int, log: bool, among: int = 1) -> Array:
     sample = fits[0].sample
     low, high = sample.x_range(group)
     cycles = max(((high - low) / fit.curve.period for fit in fits if fit.curve.period), default=0)
-    even = (np.geomspace if log else np.linspace)(low, high, max(LEAST_POINTS, min(POINTS, POINTS_IN_ALL // among)))
+    even = evenly(sample, low, high, log, max(LEAST_POINTS, min(POINTS, POINTS_IN_ALL // among)))
     dense = np.linspace(low, high, int(min(cycles * PER_CYCLE, MOST_FOR_CYCLES)))
     breaks = np.array([at for fit in fits for at in fit.groups[group].curve.breaks if low < at < high])
     return np.unique(np.r_[even, dense, breaks, breaks - 1e-7 * (high - low), np.ravel(sample.gaps[group])])
