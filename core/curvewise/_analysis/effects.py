@@ -13,7 +13,7 @@ from curvewise._contract.estimate import Estimate, Estimates
 # A slope is a difference over this share of the curve's own length scale. A black box may have stairs, so needs more.
 STEP, BLACK_BOX_STEP = 1e-4, 0.025
 POINTS_PER_CYCLE, MOST_POINTS = 24, 20_000
-# Undoing a log can blow a band up. Wider than this many ranges of y, and heights of the curve, its top is open.
+# Undoing a log can blow a band up. Wider than this many ranges of y, and heights of the curve, it is open.
 OPEN_RANGES, OPEN_HEIGHTS = 1000, 10
 
 
@@ -59,9 +59,7 @@ class Effects:
         back = scale.median if median else scale.mean
         with np.errstate(all="ignore"):
             value, ends = back(inner.value), np.sort([back(inner.low), back(inner.high)], axis=0)
-            if fitted.data.distribution != "normal" or fitted.curve.response:
-                widest = np.maximum(OPEN_RANGES * np.ptp(fitted.data.y), OPEN_HEIGHTS * np.abs(value))
-                ends[1, ends[1] - ends[0] > widest] = np.inf
+            ends = self._opened(x, value, ends)
             step = 1e-4 * inner.std_error
             error = np.abs(back(inner.value + step) - value) * 1e4 if median else scale.slope(inner.value) * step * 1e4
         return Estimates(value, np.abs(error), ends[0], ends[1], np.full(len(x), np.nan))
@@ -83,6 +81,15 @@ class Effects:
     def minus(self, other_group: int, x: Array) -> Estimates:
         (ours, our_gradient), (theirs, gradient) = self.linearised(x), replace(self, group=other_group).linearised(x)
         return self.fitted.noise.estimates(ours - theirs, our_gradient - gradient, self.level)
+
+    def _opened(self, x: Array, value: Array, ends: Array) -> Array:
+        """An end too far off to be a limit is infinite. Only past the data is a plain band meant to be that wide."""
+        fitted = self.fitted
+        far = np.maximum(OPEN_RANGES * np.ptp(fitted.data.y), OPEN_HEIGHTS * np.abs(value)) / 2
+        is_open = np.abs(ends - value) > far
+        if is_open.any() and fitted.data.distribution == "normal" and not fitted.curve.response:
+            is_open &= ~fitted.sample.is_extrapolated(x, self.group)
+        return np.where(is_open, [[-np.inf], [np.inf]], ends)
 
     def _across(self, x: Array) -> Array:
         """A simultaneous band holds over the whole range, wherever it is asked for."""

@@ -69,7 +69,7 @@ def turns(view: GroupFit) -> tuple[list[str], list[str]]:
         if not view.is_supported(x.value):
             continue
         name = "peak" if kind == "maximum" else "low point"
-        edge = "" if EDGE < np.mean(view.data.x > x.value) < 1 - EDGE else ", near the edge of the data"
+        edge = ", near the edge of the data" * _is_near_edge(view, x.value)
         if (kind, x) in view.clear_turning_points:
             height = view.predict([x.value])[0].value
             said = f"{name} of {words.y_at(height)} {words.where(x)}{edge}."
@@ -85,6 +85,12 @@ def turns(view: GroupFit) -> tuple[list[str], list[str]]:
     if (clear := len(main) + len(local)) > MOST_TURNS:
         main, local = [f"The curve clearly changes direction {clear} times."], []
     return main, local + unclear[:MOST_TURNS]
+
+
+def _is_near_edge(view: GroupFit, x: float) -> bool:
+    """Few rows lie beyond it, or few more and little of the range. Skewed x crowds most of its rows near one end."""
+    rows, along = float(np.mean(view.data.x < x)), (x - view.x_range[0]) / float(np.ptp(view.x_range))
+    return any(share <= (2 * EDGE if room <= EDGE else EDGE) for share, room in ((rows, along), (1 - rows, 1 - along)))
 
 
 def intercept_meaning(view: GroupFit) -> list[str]:

@@ -44,7 +44,7 @@ def levelling(fit: plugin.GroupFit, term: str, *, early: bool = False) -> str:
     words, limit = fit.words, fit.coefficient(term)
     way = f"{words.x} {'decreases' if early else 'increases'}"
     if not is_known_level(fit, term):
-        return f"The data do not show {words.y} levelling off as {way}, so that limit is not determined."
+        return plugin.Aside(f"The data do not show {words.y} levelling off as {way}, so that limit is not determined.")
     if np.isnan(limit.low):
         return f"The limit of {words.y} as {way} was fixed at {words.y_at(limit)}."
     said = f"As {way}, {words.y} levels off towards {words.y_at(limit)}."

@@ -82,7 +82,7 @@ class Sigmoid(Mechanism):
             yield f"Half of the {change} in {words.y} is done where {words.x} is {where}."
             yield from self.steepness(fit, change)
         else:
-            yield "These data do not pin down enough of the S shape to say where its halfway point is."
+            yield plugin.Aside("These data do not pin down enough of the S shape to say where its halfway point is.")
         forward = self.signed is None or fit.coefficient(self.signed).value > 0
         for term in self.levels if forward else self.levels[::-1]:
             yield levelling(fit, term, early=(term == self.levels[-1]) != forward)

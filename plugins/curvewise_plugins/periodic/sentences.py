@@ -19,6 +19,8 @@ VAGUE_PEAK = 0.5
 NEARBY_ROWS = 36
 # When more times than this tie for the top or the bottom, it is a plateau and none is named.
 MOST_TIED = 3
+# Rows come in bunches when this many share each x, and fewer than this share of the steps along x are the usual one.
+BUNCH, EVEN_SHARE = 5, 0.5
 UNPLACED = "peaks at a point that the rows do not determine"
 
 
@@ -51,6 +53,11 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
             f"span only {cycles:.1f} of its cycles: too few to be sure that it repeats."
         )
         yield from _highs_and_lows(reading, None, "It")
+    elif reading.searched and _is_bunched(fit):
+        yield (
+            f"A wave with a period of {length} fits {words.y}, but it may not be a real cycle: the rows share "
+            f"{len(fit.distinct_x):,} uneven values of {words.x}, whose chance differences a wave can follow."
+        )
     else:
         named = calendar.named(fit)
         period = fit.quantity("period")
@@ -68,6 +75,13 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
             yield f"The rows cannot tell this period from one of {words.x_by(rival)}, which fits about as well."
     if reading.survey.cycle.trend:
         yield _trend(reading)
+
+
+def _is_bunched(fit: plugin.GroupFit) -> bool:
+    """Rows that share an arbitrary x, such as a school's rating, likely share more than x, which the test ignores."""
+    steps = np.diff(fit.distinct_x)
+    is_even = np.isclose(steps, np.median(steps), rtol=0.15).mean() >= EVEN_SHARE
+    return not fit.words.is_time and not is_even and fit.data.n >= BUNCH * len(fit.distinct_x)
 
 
 def _highs_and_lows(reading: Reading, named: calendar.Named | None, subject: str) -> Iterator[str]:

@@ -136,7 +136,7 @@ def _place(fit: plugin.GroupFit, index: int) -> str:
     at = fit.distinct_x.searchsorted(place.value)
     before, after = (words.x_at(float(x)) for x in fit.distinct_x[at - 1 : at + 1])
     if not pieces.form.jumps or before == after:
-        return f"Where {words.x} is about {words.x_at(place)}"
+        return words.start(words.where(place)) if words.is_time else f"Where {words.x} is about {words.x_at(place)}"
     ends = (words.x_at(place.low), words.x_at(place.high)) if place.is_bounded else (before, after)
     interval = "" if ends == (before, after) else f" (95% interval {ends[0]} to {ends[1]})"
     return f"Where {words.x} goes from {before} to {after}{interval}"
