@@ -114,7 +114,7 @@ def _peak_at(curve: plugin.Curve, survey: Survey, searched: bool) -> plugin.Coef
     start = phase_origin(low, period, searched)
     turns = turn + np.ceil((low - start) / period - turn - 1e-9)
     gradient = period * rates @ np.array([each.gradient for each in pairs])
-    if searched:
+    if searched and own["period"].gradient is not None:
         gradient += turns * own["period"].gradient
     place = float(start + turns * period)
     return plugin.Coefficient("peak_at", place, gradient, group=survey.group, testable=False, on_x=True)

@@ -66,7 +66,9 @@ def basis(rows: plugin.Data, cycle: Cycle, profile: plugin.Profile | None = None
     since = f"(x - {start!r})".replace("- -", "+ ") if profile and start else "x"
     for harmonic in range(1, cycle.harmonics + 1):
         named |= {f"{part}_{harmonic}": f"{part}({2 * harmonic}*pi*{since}/{period!r})" for part in ("cos", "sin")}
-    searched = [plugin.Searched("period", period, sensitivity=sensitivity, profile=profile)] if profile else []
+    # A lone wave that the rows meet only at its tops and bottoms does not move with its period, to first order.
+    moves = None if parts.shape[1] == 1 else sensitivity
+    searched = [plugin.Searched("period", period, sensitivity=moves, profile=profile)] if profile else []
     return plugin.Basis(columns, list(named), to_terms=to_terms, expressions=list(named.values()), searched=searched)
 
 

@@ -57,7 +57,7 @@ class Reading:
         turn, rates = peak(sign * self.waves)
         turns = turn + round((float(np.median(self.fit.data.x)) - self.start) / self.period - turn)
         gradient = sign * self.period * rates @ self.gradients(self.wave_terms)
-        if self.searched:
+        if self.searched and self.terms["period"].gradient is not None:
             gradient += turns * self.gradients(["period"])[0]
         return self.estimate(self.start + turns * self.period, gradient)
 
