@@ -134,7 +134,8 @@ def main() -> None:
     arguments = parser.parse_args()
     counts = Counter(dict.fromkeys(("crash", "failed built-in", "absurd number", "refused"), 0))
     for number in range(arguments.start, arguments.start + arguments.pairs):
-        pair, found = draw(number), []
+        pair = draw(number)
+        found: list[tuple[str, str]] = []
         with warnings.catch_warnings(action="error"):
             try:
                 found += faults(pair, arguments.show)

@@ -133,7 +133,7 @@ def _parts_of_y(residuals: Residuals, names: list[str]) -> set[str]:
     parts: set[str] = set()
     for form in (np.asarray, np.log):
         with np.errstate(all="ignore"):
-            formed = {name: form(each) for name, each in {**numbers, None: data.x}.items()}
+            formed = {name: form(each) for name, each in {**numbers, "": data.x}.items()}
             y, usable = form(data.y), {name: each for name, each in formed.items() if 0 < each.std() < np.inf}
         if np.isfinite(y).all() and 0 < len(usable) < data.n / 2:
             scaled = np.column_stack([(each - each.mean()) / each.std() for each in usable.values()])
