@@ -136,3 +136,13 @@ def test_folds_follow_the_data(rng):
     ):
         assert found.count == 5
         assert (pd.Series(found.of_row).groupby(sample.cluster).nunique() == 1).all()
+
+
+def test_an_ordinary_category_is_not_taken_for_a_repeated_unit():
+    rng = np.random.default_rng(0)
+    kind = np.repeat(np.arange(6), 15)
+    x = 50 + 35 * kind + rng.uniform(0, 70, 90)
+    y = 3000 / x + rng.normal(0, 2, 6)[kind] + rng.normal(0, 2, 90)
+    verdict = cw.compare({"x": x, "y": y, "type": np.array(list("abcdef"))[kind]}, "x", "y", cv=0).verdict
+    assert verdict.shape == "curved"
+    assert "cluster" not in " ".join([verdict.reason, *verdict.notes])

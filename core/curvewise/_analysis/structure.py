@@ -23,13 +23,13 @@ LEAST_MOMENTS = 12
 EVEN_SHARE, EVEN_WITHIN = 0.7, 0.15
 YEARS = (1700, 2100)
 
-# A column with fewer values than this is a group or a covariate.
-LEAST_UNITS = 5
-# A column that only renames each value of x could be a dose's label, unless it has this many values.
-LEAST_UNITS_AT_OWN_X = 10
-UNIT_NAME = re.compile(
-    r"(?<![a-z])(id|subj|subject|patient|participant|person|animal|unit|cluster|batch|site|plot|school|store)s?(?![a-z])"
+# A column with fewer values than this is a group or a covariate, unless its name says that it is a unit.
+LEAST_UNITS, LEAST_NAMED_UNITS = 10, 5
+UNIT_WORDS = (
+    "id subj subject patient participant person animal unit cluster batch site plot school store lab machine device "
+    "operator clinic hospital household farm plate tree mouse rat"
 )
+UNIT_NAME = re.compile(rf"(?<![a-z])({UNIT_WORDS.replace(' ', '|')})s?(?![a-z])")
 # Rows of a unit must be alike beyond this chance. A column whose name says that it is a unit needs less proof.
 ALIKE_P, NAMED_ALIKE_P = 1e-3, 0.01
 # It matters when it raises the variance of an estimate this much.
@@ -155,12 +155,12 @@ def _unit_codes(sample: Sample, column: pd.Series) -> Codes | None:
     size = min(data.n, int(20 * data.n**0.5))
     probe = column.iloc[sample.positions[np.random.default_rng(0).choice(data.n, size, replace=False)]].dropna()
     try:
-        if (is_numeric(column) and not is_named and (probe % 1 != 0).any()) or probe.is_unique:
+        if (is_numeric(column) and not is_named and (probe.to_numpy(float) % 1 != 0).any()) or probe.is_unique:
             return None
         codes, values = pd.factorize(column.iloc[sample.positions], use_na_sentinel=False)
     except TypeError:  # cells that hold lists
         return None
-    if not LEAST_UNITS <= len(values) <= data.n / 1.5:
+    if not (LEAST_NAMED_UNITS if is_named else LEAST_UNITS) <= len(values) <= data.n / 1.5:
         return None
     if is_named:
         return np.asarray(codes, dtype=np.intp)
@@ -171,6 +171,6 @@ def _unit_codes(sample: Sample, column: pd.Series) -> Codes | None:
     for axis in (data.x, data.y):
         ranges = pd.Series(axis).groupby(codes).agg(["min", "max"]).sort_values("min").to_numpy()
         is_point = axis is data.x and (ranges[:, 0] == ranges[:, 1]).all()
-        if (ranges[1:, 0] > ranges[:-1, 1]).all() and not (is_point and len(values) >= LEAST_UNITS_AT_OWN_X):
+        if (ranges[1:, 0] > ranges[:-1, 1]).all() and not is_point:
             return None  # it only cuts x or y into stretches, as a decade or a grade does
     return np.asarray(codes, dtype=np.intp)

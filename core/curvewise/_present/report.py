@@ -1,6 +1,5 @@
 """One value that the dashboard, the command line and every export draw from. Each part is made when first used."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
 from functools import cached_property
@@ -13,8 +12,6 @@ from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.fit import Fit
 from curvewise._analysis.model import Model, as_model
 from curvewise._analysis.verdict import Verdict
-from curvewise._analysis.verdict.finding import find
-from curvewise._analysis.verdict.wording import row_name
 from curvewise._contract.errors import CurvewiseError, unknown
 from curvewise._data.words import count
 from curvewise._present import charts, method, tables
@@ -134,22 +131,12 @@ class Report:
     def verdict(self) -> Verdict:
         """The comparison's, without the name of a wild row if the report may hold no rows."""
         verdict = self.comparison.verdict
-        if self.rows:
+        if self.rows or not (name := verdict.named_row):
             return verdict
-        finding = find(self.comparison.sample, self.comparison.trials)
-        if finding.wild_row is None:
-            return verdict
-        reason, *notes = (each.replace(row_name(finding), "one row") for each in (verdict.reason, *verdict.notes))
-        return replace(verdict, reason=reason, notes=tuple(notes))
-
-    @property
-    def grounds(self) -> str:
-        """The verdict's reason, without what the headline and the chosen model's own sentences already say."""
-        verdict = self.verdict
-        reason = verdict.reason.removeprefix(verdict.headline.removesuffix(".") + "; ")
-        # A second sentence is the recommended model's own reading, unless there is a doubt or a better model.
-        is_reading = verdict.shape != "unclear" and reason != verdict.reason
-        return re.split(r"(?<=\.) (?=[A-Z])", reason)[0] if is_reading else reason
+        reason, grounds, *notes = (
+            each.replace(name, "one row") for each in (verdict.reason, verdict.grounds, *verdict.notes)
+        )
+        return replace(verdict, reason=reason, grounds=grounds, notes=tuple(notes), named_row=None)
 
     @property
     def departure(self) -> list[str]:

@@ -111,9 +111,9 @@ def _shape(report: Report) -> Slide:
     verdict, spec = report.verdict, report.chart(SLIDE, size=CHART[2:])
     points = [Point("", each) if len(report.findings) == 1 else Point(each) for each in report.findings]
     if verdict.shape == "unclear" and not report.takeaway:  # the doubt matters more than any one model's reading
-        points = [Point("", report.grounds), *map(Point, [*report.departure, *report.findings])]
+        points = [Point("", report.verdict.grounds), *map(Point, [*report.departure, *report.findings])]
     else:
-        points += map(Point, report.departure or [report.grounds])
+        points += map(Point, report.departure or [report.verdict.grounds])
     foot = f"Model: {report.label}. {charts.caption(spec)}"
     notes = [verdict.reason, *verdict.notes, *report.explanation.main]
     return Slide(

@@ -95,7 +95,7 @@ def candidates(data: plugin.Data) -> list[Options]:
     sigmoid: Name = "logistic4"
     if not data.x_is_date and data.x_range[0] >= 0:
         doses = Axis(np.unique(data.sorted().x[:: 1 + len(data.x) // 2000])).positive
-        low, high = np.quantile(doses, [0.1, 0.9], method="nearest")
+        low, high = np.quantile(doses, 0.1, method="lower"), np.quantile(doses, 0.9, method="higher")
         sigmoid = "hill" if high > DECADES * low else sigmoid
     return [Options("asymptotic"), Options("michaelis_menten"), Options(sigmoid), Options("oral_dose")]
 

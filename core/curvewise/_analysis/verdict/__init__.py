@@ -29,20 +29,27 @@ class Verdict:
     """Further sentences: what the formula costs, where the models disagree, and any caveat."""
     scores: Mapping[str, float] = field(default_factory=dict)
     """Each scored model's distance behind the best."""
+    grounds: str = ""
+    """The reason, without what the headline and the recommended model's own sentences already say."""
+    named_row: str | None = None
+    """The words with which the reason and the notes name a wild row, so that a report can leave them out."""
 
 
 def judge(arena: Arena, trials: Mapping[str, Trial]) -> Verdict:
     finding = find(arena.sample, trials)
     disagreement = notes.disagreement(finding)
+    reason, grounds = wording.reason(finding)
     return Verdict(
         finding.shape,
         finding.course.direction,
         wording.headline(finding),
-        wording.reason(finding),
+        reason,
         finding.recommended,
         finding.shortlist,
         finding.best_formula,
         disagreement.stretch if disagreement else None,
         tuple(notes.notes(finding, disagreement, arena)),
         finding.scores,
+        grounds,
+        None if finding.wild_row is None else wording.row_name(finding),
     )

@@ -17,7 +17,9 @@ Scores = dict[Contender, float]
 
 # Many curves are tried against one line, so each pays this much more. Under serial noise it pays twice.
 CURVE_PRICE = 4.0
-# So does a cycle that a search found, being a claim on top of a curve. It pays a third time if it comes round fewer
+# Where not even a line beats the flat fit, a curve spends two or more parameters on one claim, and pays this on top.
+NO_TREND_PRICE = 2.0
+# A cycle that a search found pays twice, being a claim on top of a curve, and three times if it comes round fewer
 # times than this, since any two bumps look like a cycle.
 LEAST_REPEATS = 2.5
 # A penalised smooth takes the lead when it beats the leader in an F test at this chance.
@@ -114,7 +116,10 @@ def _price(contender: Contender, n: float, small_sample: bool, serial: bool = Fa
 
 def _priced(field: Field, terms: Scores, n: float, small_sample: bool) -> Board:
     """`small_sample` says that the terms are n·ln SSE, whose variance was estimated from the same n rows."""
-    board = Board({each: term + _price(each, n, small_sample) for each, term in terms.items()}, n)
+    scores = {each: term + _price(each, n, small_sample) for each, term in terms.items()}
+    if scores[field.flat] < scores[field.line]:
+        scores = {each: value + NO_TREND_PRICE * (each.rank == 2) for each, value in scores.items()}
+    board = Board(scores, n)
     leader = board.winner
     if leader.is_penalised:
         return board

@@ -21,24 +21,28 @@ def headline(finding: Finding) -> str:
     return f"{_movement(finding)}, but the shape is unclear."
 
 
-def reason(finding: Finding) -> str:
+def reason(finding: Finding) -> tuple[str, str]:
+    """The whole reason, and its grounds: what is left beside the headline and the model's own reading."""
     if finding.doubt:
-        return _doubted(finding)
+        return (_doubted(finding),) * 2
     label, board, claim = finding.recommended, finding.board, _claim(finding)
     assert board is not None
+    said, joint = "", ". "
     if label is None:
-        return f"{claim}. None of the models compared can be recommended."
-    if _is_outdone(finding):
+        choice = "None of the models compared can be recommended."
+    elif _is_outdone(finding):
         missing = ("a flat line", "a straight line", "a flexible curve")[board.winner.rank]
         does = "fits clearly better" if board.winner.rank == 2 else "does as well more simply"
-        return f"{claim}. “{label}” is the best of the models compared, but {missing}, not among them, {does}."
-    if finding.overruled:  # the fit includes that row, so its reading cannot be repeated as it stands
-        more = "That row still pulls on the fit, so check it before quoting any figure."
+        choice = f"“{label}” is the best of the models compared, but {missing}, not among them, {does}."
     elif label not in finding.scores:
-        return f"{claim}. Of the models compared, “{label}” predicts held-out rows best."
+        choice = f"Of the models compared, “{label}” predicts held-out rows best."
     else:
-        more = reading(finding, label) if board.winner.rank else ""
-    return f"{claim}; “{label}” balances fit and simplicity best{_rival(finding)}. {more}".strip()
+        choice, joint = f"“{label}” balances fit and simplicity best{_rival(finding)}.", "; "
+        if finding.overruled:  # the fit includes that row, so its reading cannot be repeated as it stands
+            choice += " That row still pulls on the fit, so check it before quoting any figure."
+        elif board.winner.rank:
+            said = reading(finding, label)
+    return f"{claim}{joint}{choice} {said}".strip(), claim + joint + choice if _provisos(finding) else choice
 
 
 def _is_outdone(finding: Finding) -> bool:
@@ -82,19 +86,21 @@ def _shape(finding: Finding) -> str:
 
 
 def _claim(finding: Finding) -> str:
-    sample, board = finding.sample, finding.board
-    assert board is not None
     if finding.shape == "flat":
-        claim = f"There is no clear evidence that {sample.words.y} changes {_along(finding)}"
-    else:
-        claim = _shape(finding)
+        return f"There is no clear evidence that {finding.sample.words.y} changes {_along(finding)}{_provisos(finding)}"
+    return _shape(finding) + _provisos(finding)
+
+
+def _provisos(finding: Finding) -> str:
+    board, said = finding.board, ""
+    assert board is not None
     if board.winner.rank < 2 and board.winner in board.serial:
-        claim += ", beyond the wandering of a series whose neighbours are alike"
+        said += ", beyond the wandering of a series whose neighbours are alike"
     if finding.overruled:
-        claim += f", once {row_name(finding)} is set aside"
+        said += f", once {row_name(finding)} is set aside"
     if finding.unit is not None:
-        claim += f", even allowing for the repeated rows of each {sample.name(finding.unit)}"
-    return claim
+        said += f", even allowing for the repeated rows of each {finding.sample.name(finding.unit)}"
+    return said
 
 
 def _rival(finding: Finding) -> str:
