@@ -113,9 +113,10 @@ def test_a_smooth_takes_values_that_differ_only_by_rounding():
     "convert",
     [
         lambda data: data.convert_dtypes(),
+        lambda data: data.convert_dtypes(dtype_backend="pyarrow"),
         lambda data: data.astype({"country": "category", "continent": "category", "year": "category"}),
     ],
-    ids=["nullable", "categorical"],
+    ids=["nullable", "arrow", "categorical"],
 )
 def test_the_kind_of_column_changes_nothing(convert):
     def everything(data):
