@@ -155,6 +155,9 @@ def polish(fits: Fits, frequencies: Array, limits: Limits, fewest: int, most: in
         gain = np.minimum(-slope * step / 2, here)
         too_fast = at * multiples > limits[1] + 1 / fits.span
         scores = fits.bic(here, distinct[:count], fewest) + ALIAS_COST * too_fast
+        # On evenly spaced rows, a harmonic that comes round about once a row is seen as a slow trend.
+        mimics_trend = np.abs(at * multiples - 2 * limits[1]) < 2 / fits.span
+        scores = scores + 1e12 * np.logical_or.accumulate(mimics_trend, axis=-1)
         promise = fits.n * np.log((here - 0.99 * gain + fits.floor) / (here + fits.floor))
         # Simpler terms may only win at their own best frequency, so at first terms are judged by where they lead.
         judged = scores + promise * (steps_taken < FORESEEN_STEPS)

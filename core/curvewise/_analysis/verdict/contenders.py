@@ -24,6 +24,8 @@ LEAST_VARIANCE = 0.05
 LEAST_DISTINCT = 3
 # With more rows than this, curves are told apart well enough without a pass over each one's Jacobian.
 MOST_REFITTED = 20_000
+# A curve that moves by less than this share of y's range is level.
+COLLAPSED = 1e-4
 SHAPES: tuple[Literal["flat", "straight", "curved"], ...] = ("flat", "straight", "curved")
 SOLVERS: tuple[Callable[[Data], Curve], ...] = (constant, line)
 
@@ -96,6 +98,9 @@ def _refit(contender: Contender, data: Data) -> Contender:
     jacobian = curve.jacobian
     is_least_squares = not (curve.smoother or curve.response or curve.temper or curve.influence)
     if jacobian is None or not is_least_squares or (data.n > MOST_REFITTED and contender.rank == 2):
+        return contender
+    # A curve that has collapsed to a level sits at a limit of its parameters, and a step would take it past that limit.
+    if contender.rank == 2 and np.ptp(fit.values) < COLLAPSED * np.ptp(data.y):
         return contender
     root = np.sqrt(data.weights)
     matrix = jacobian(data) * root[:, None]

@@ -22,7 +22,7 @@ LEAST_SHARE = 0.02
 SLIGHT = 0.25
 # With this few values of x, the curve between them is the model's guess.
 FEW_VALUES = 20
-LEAST_CYCLES = 1.9
+LEAST_CYCLES, LEAST_PER_CYCLE = 1.9, 4
 
 
 @dataclass(frozen=True)
@@ -74,9 +74,13 @@ def _course(effects: Effects, rivals: Sequence[Fitted]) -> tuple[Course, Array]:
         cycle = np.linspace(0, period, 24, endpoint=False)
         first, last = effects.mean(x[0] + cycle), effects.mean(x[-1] - cycle)
         trend = last.mean() - first.mean()
-        on = f" on a {'rising' if trend > 0 else 'falling'} trend" if abs(trend) > np.ptp(first) / 2 else ""
+        # Between the rows of a quarterly series the wave is free to swing, so its height is read at the rows.
+        distinct = effects.fitted.sample.distinct_x[effects.group]
+        swing = np.ptp(effects.mean(distinct[: max(distinct.searchsorted(x[0] + period), LEAST_PER_CYCLE)]))
+        on = f" on a {'rising' if trend > 0 else 'falling'} trend" if abs(trend) > swing / 2 else ""
         words = effects.fitted.sample.words
-        length = words.x_by(period) + ("" if words.x_unit or words.is_time else f" units of {words.x}")
+        length = words.x_by(period)
+        length += "" if words.x_unit or words.is_time else f" unit{'s' * (length != '1')} of {words.x}"
         return Course("cycles", f"moves in a cycle of about {length}{on}"), main
     if not max(rise, fall) > 0:
         return Course(), main

@@ -8,7 +8,7 @@ import numpy as np
 
 from curvewise._analysis.fit import Fit
 from curvewise._analysis.parameters import Parameters
-from curvewise._analysis.structure import unit_behind
+from curvewise._analysis.structure import is_time_like, unit_behind
 from curvewise._analysis.trial import Trial
 from curvewise._analysis.verdict.clusters import unit_noise
 from curvewise._analysis.verdict.contenders import Field, gather
@@ -72,8 +72,9 @@ class Finding:
     def best_formula(self) -> str | None:
         if self.recommended is None or _is_formula(self.fit(self.recommended)):
             return None
-        # Waves can mimic any curve, so a cycle is offered only when the data cannot rule it out.
-        able = (label for label in self.scores if label in self.shortlist or not self.fit(label).curve.period)
+        # Waves can mimic any curve, so a cycle is offered only for a series, whose data cannot rule it out.
+        cycles = self.shortlist if is_time_like(self.sample) else ()
+        able = (label for label in self.scores if label in cycles or not self.fit(label).curve.period)
         fits = ((label, self.fit(label)) for label in able)
         return next((label for label, fit in fits if fit.curve.shape != "flat" and _is_formula(fit)), None)
 

@@ -137,6 +137,7 @@ def _serial(field: Field, timeline: Timeline, powers: Mapping[Contender, tuple[A
     """Each contender's residuals under noise of their own: taking the line's for all would hide real curves."""
     n, n_inside = float(timeline.length), len(timeline.slot) - timeline.length
     bands = np.array([power for power, _ in powers.values()])
+    bands[bands.sum(axis=1) < floor] = floor  # every moment's average is met, and what is left is rounding
     inside = np.array([within for _, within in powers.values()])
     noises = dict(zip(powers, fit_arma(timeline, bands, timeline.counts, timeline.grid), strict=True))
     # A fit inside the slots is credited at the noise between them, where that is greater.

@@ -12,13 +12,31 @@ SCALES = {"binomial": " on the log-odds scale", "poisson": " on the log scale", 
 
 def headline(finding: Finding) -> str:
     words = finding.sample.words
+    # A headline is repeated on its own, so it carries the one caveat that could overturn it.
+    board, overruled = finding.board, finding.overruled
+    aside = ", once one row is set aside" * bool(board and overruled and overruled.winner.rank != board.winner.rank)
     if finding.shape == "flat":
-        return f"No clear evidence that {words.y} changes {_along(finding)}."
+        return f"No clear evidence that {words.y} changes {_along(finding)}{aside}."
+    if finding.shape == "straight" and not aside and _could_be_level(finding):
+        return f"{_movement(finding)}, but the evidence is weak."
     if finding.shape != "unclear":
-        return f"{_shape(finding)}."
+        return f"{_shape(finding)}{aside}."
     if finding.course.direction == "none":
         return f"The data do not settle how {words.y} changes {_along(finding)}."
     return f"{_movement(finding)}, but the shape is unclear."
+
+
+def _could_be_level(finding: Finding) -> bool:
+    """Whether the recommended model's own intervals allow no change from end to end, in every group."""
+    views = finding.fit(finding.recommended).groups if finding.recommended else []
+    changes = [view.contrast(*view.x_range) for view in views]
+    return bool(changes) and all(change.low < 0 < change.high for change in changes) and _has_flat_rival(finding)
+
+
+def _has_flat_rival(finding: Finding) -> bool:
+    board = finding.board
+    assert board is not None
+    return bool(board.winner.rank and board.best(0) <= board.scores[board.winner] + STRONG)
 
 
 def reason(finding: Finding) -> tuple[str, str]:
@@ -110,7 +128,7 @@ def _rival(finding: Finding) -> str:
     rank, limit = board.winner.rank, board.scores[board.winner] + STRONG
     if rank != 1 and board.best(1) <= limit:
         return ", though a straight line is still on the shortlist"
-    return ", though no change at all cannot be ruled out" if rank and board.best(0) <= limit else ""
+    return ", though the evidence of any change is modest" if _has_flat_rival(finding) else ""
 
 
 def row_name(finding: Finding) -> str:
@@ -146,6 +164,8 @@ def _doubted(finding: Finding) -> str:
                 f"{movement}, but {row_name(finding)} lies so far from the others that it hides this. "
                 "Check that row, and exclude it if it is a mistake."
             )
+        case "few values" if all(x.tolist() == [0, 1] for x in sample.distinct_x):
+            return f"{movement}, but {words.x} is only ever 0 or 1, so this compares two averages and has no shape."
         case "few values":
             values = NUMBERS[max(len(x) for x in sample.distinct_x)]
             noun = "doses" if "dose" in words.x.lower() else f"values of {words.x}"
