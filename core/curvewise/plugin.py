@@ -8,7 +8,7 @@ from curvewise._contract.estimate import Estimate, Estimates
 from curvewise._contract.hooks import CAPABILITIES, Family, hookimpl
 from curvewise._contract.marks import HorizontalLine, Line, Mark, Panel, Point, VerticalLine
 from curvewise._contract.options import Option
-from curvewise._data.words import Aside, Words, listed
+from curvewise._data.words import Aside, Doubt, Words, listed
 from curvewise._numerics.binning import BINS
 from curvewise._numerics.domain import require_positive_x
 from curvewise._numerics.formula import Formula
@@ -43,6 +43,7 @@ __all__ = [
     "Curve",
     "CurvewiseError",
     "Data",
+    "Doubt",
     "Estimate",
     "Estimates",
     "Family",

@@ -50,3 +50,16 @@ def test_a_limit_that_is_out_of_sight_is_not_the_finding():
     said = cw.fit(table(lambda x: np.exp(x / 3)), "x", "y", cw.model("nls", curve="asymptotic")).interpret()
     assert said[0].startswith("Going from")
     assert any("limit is not determined" in sentence for sentence in said)
+
+
+def test_no_cycle_is_claimed_that_its_own_test_doubts():
+    """Rows that share an x share a shock, and a fast wave can follow those shocks."""
+    doubted = 0
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        place = rng.integers(24, size=400)
+        data = {"x": rng.uniform(1, 10, 24)[place], "y": rng.normal(0, 0.6, 24)[place] + rng.normal(size=400)}
+        verdict = cw.compare(data, "x", "y", models=["linear", "periodic"], cv=0).verdict
+        doubted += "by its own test" in verdict.reason
+        assert not (verdict.shape == "curved" and "may not be a real cycle" in verdict.reason)
+    assert doubted

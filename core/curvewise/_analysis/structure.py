@@ -25,6 +25,8 @@ YEARS = (1700, 2100)
 
 # A column with fewer values than this is a group or a covariate, unless its name says that it is a unit.
 LEAST_UNITS, LEAST_NAMED_UNITS = 10, 5
+# Whole numbers with fewer values than this are more often ages, grades or months.
+LEAST_NUMBERED_UNITS = 15
 UNIT_WORDS = (
     "id subj subject patient participant person animal unit cluster batch site plot school store lab machine device "
     "operator clinic hospital household farm plate tree mouse rat"
@@ -166,7 +168,7 @@ def _unit_codes(sample: Sample, column: pd.Series) -> Codes | None:
         return np.asarray(codes, dtype=np.intp)
     sizes = np.bincount(codes)
     # Units have similar numbers of rows. A measurement in whole numbers has a common middle and rare ends.
-    if is_numeric(column) and sizes.std() > 0.35 * sizes.mean():
+    if is_numeric(column) and (len(values) < LEAST_NUMBERED_UNITS or sizes.std() > 0.35 * sizes.mean()):
         return None
     for axis in (data.x, data.y):
         ranges = pd.Series(axis).groupby(codes).agg(["min", "max"]).sort_values("min").to_numpy()

@@ -111,6 +111,10 @@ class Aside(str):
     """A sentence of detail, such as where the knots are, which an explanation keeps until after the curve's shape."""
 
 
+class Doubt(str):
+    """A first sentence that says that the data do not bear the curve out. The verdict then claims no shape from it."""
+
+
 @dataclass(frozen=True)
 class Words:
     """The vocabulary of one analysis. Each method takes a number, or an Estimate whose interval it then gives."""

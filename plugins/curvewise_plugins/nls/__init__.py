@@ -121,7 +121,9 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
     elif options.named.is_evident(fit):
         yield from options.named.read(fit)
     else:
-        yield f"There is no clear evidence that {fit.words.y} follows this shape, so its parameters say little."
+        yield plugin.Doubt(
+            f"There is no clear evidence that {fit.words.y} follows this shape, so its parameters say little."
+        )
     for name, value in details.parameters(fit.group).items():
         if name in options.bounds and name not in options.fixed and value in options.bounds[name]:
             yield f"The parameter {name} stopped at its bound of {value:g}; the data would take it further."

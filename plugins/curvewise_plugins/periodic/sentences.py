@@ -43,10 +43,12 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
     tested, cycles = words.p_text(p_value, reading.searched), float(np.ptp(fit.x_range)) / reading.period
     clear = is_clear(fit, p_value, reading.searched)
     if not clear and reading.searched:
-        yield f"There is no clear evidence of a cycle in {words.y} ({tested})."
+        yield plugin.Doubt(f"There is no clear evidence of a cycle in {words.y} ({tested}).")
         yield f"The best period is {length}, but chance often gives one as strong, so do not rely on it."
     elif not clear:
-        yield f"There is no clear evidence that {words.y} follows a cycle with a period of {length} ({tested})."
+        yield plugin.Doubt(
+            f"There is no clear evidence that {words.y} follows a cycle with a period of {length} ({tested})."
+        )
     elif cycles < FEW_CYCLES and reading.searched:
         yield (
             f"A wave with a period of {words.x_by(fit.quantity('period'))} fits {words.y} ({tested}), but the rows "
@@ -54,7 +56,7 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
         )
         yield from _highs_and_lows(reading, None, "It")
     elif reading.searched and _is_bunched(fit):
-        yield (
+        yield plugin.Doubt(
             f"A wave with a period of {length} fits {words.y}, but it may not be a real cycle: the rows share "
             f"{len(fit.distinct_x):,} uneven values of {words.x}, whose chance differences a wave can follow."
         )

@@ -72,7 +72,7 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
         return
     sound = sound_knots(fit)
     if not sound:
-        yield (
+        yield plugin.Doubt(
             "There is no clear evidence of a break here: the best fit only gives an odd row or two a piece of their "
             "own. Raise min_rows to look for a break elsewhere."
         )
@@ -80,7 +80,9 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
     p_value = chance_of_noise(fit, sound)
     tested, clear = words.p_text(p_value, pieces.searched), is_clear(fit, p_value, pieces.searched)
     if not clear:
-        yield f"There is no clear evidence of a break ({tested}): chance could explain the gain over {simpler}."
+        yield plugin.Doubt(
+            f"There is no clear evidence of a break ({tested}): chance could explain the gain over {simpler}."
+        )
         if pieces.searched:
             places = " and ".join(words.x_at(knot) for knot in knots.tolist())
             yield f"The best fit breaks at {places}, but do not rely on that, nor on the separate pieces."

@@ -16,10 +16,13 @@ from curvewise._analysis.verdict.direction import Course, course_of
 from curvewise._analysis.verdict.scoring import Board, score
 from curvewise._analysis.verdict.wild_row import without_wild_row
 from curvewise._contract.errors import CurvewiseError, NotApplicable
+from curvewise._data import words
 from curvewise._data.sample import Sample
 
 Shape = Literal["flat", "straight", "curved", "unclear"]
-Doubt = Literal["no line", "separation", "unit", "wild row", "few values", "few rows", "drift", "black box"]
+Doubt = Literal[
+    "no line", "separation", "unit", "wild row", "few values", "few rows", "drift", "unconfirmed", "black box"
+]
 
 # A lead of this much is strong evidence (Kass and Raftery, 1995). Whatever is closer stays on the shortlist.
 STRONG = 6.0
@@ -37,6 +40,8 @@ BETTER_SHARE, BETTER_ERRORS = 0.05, 2.5
 LEAST_SEPARATED = 4
 # A formula with up to this many coefficients can be read as it stands.
 SHORT = 4
+# A curve that overflows can be any distance behind, and none beyond this is worth printing.
+HOPELESS = 1e9
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +120,7 @@ def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
         "few values": winner.rank > 0 and max(len(x) for x in sample.distinct_x) <= FEW_VALUES,
         "few rows": board.n < FEW_ROWS and not (winner.rank and board.lead >= OVERWHELMING),
         "drift": winner in board.drifting or (may_be_drift and board.lead < STRONG),
+        "unconfirmed": _is_unconfirmed(finding, board),
         "black box": black_box is not None and winner.rank < 2,
     }
     doubt = next((name for name, applies in doubts.items() if applies), None)
@@ -126,7 +132,7 @@ def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
         ]
         shown = winner.fit if winner.label is None else finding.fit(winner.label)
         course = course_of(without.fit) if without else course_of(shown, rivals)
-    if doubt in ("drift", "few rows", "unit") and course.direction in ("turns", "cycles"):
+    if doubt in ("drift", "few rows", "unit", "unconfirmed") and course.direction in ("turns", "cycles"):
         # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
         course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()
     return replace(finding, doubt=doubt, course=course, unit=unit, black_box=black_box)
@@ -150,10 +156,22 @@ def _ranked(finding: Finding, board: Board) -> Finding:
     return replace(
         finding,
         board=board,
-        scores={label: value - least for label, value in scores.items()},
+        scores={label: min(value - least, HOPELESS) for label, value in scores.items()},
         recommended=recommended,
         shortlist=(recommended, *others) if recommended else (),
     )
+
+
+def _is_unconfirmed(finding: Finding, board: Board) -> bool:
+    """Whether a winning curve is doubted in every group by its own family, which tests it by other means."""
+    label = board.winner.label
+    if board.winner.rank < 2 or label is None or board.winner.is_penalised or board.is_exact:
+        return False
+    try:
+        firsts = (next(iter(view.call("interpret", most=1)), "") for view in finding.fit(label).groups)
+        return all(isinstance(sentence, words.Doubt) for sentence in firsts)
+    except CurvewiseError:
+        return False
 
 
 def _unused_unit(contest: Field, board: Board) -> tuple[str | None, Board]:

@@ -17,7 +17,12 @@ def headline(finding: Finding) -> str:
     aside = ", once one row is set aside" * bool(board and overruled and overruled.winner.rank != board.winner.rank)
     if finding.shape == "flat":
         return f"No clear evidence that {words.y} changes {_along(finding)}{aside}."
-    if finding.shape == "straight" and not aside and _could_be_level(finding):
+    is_weak = (
+        _could_be_level(finding)
+        if finding.shape == "straight"
+        else finding.shape == "curved" and _has_flat_rival(finding)
+    )
+    if is_weak and not aside:
         return f"{_movement(finding)}, but the evidence is weak."
     if finding.shape != "unclear":
         return f"{_shape(finding)}{aside}."
@@ -182,6 +187,9 @@ def _doubted(finding: Finding) -> str:
         case "drift":
             subject = f"{movement}, but any bend" if moves else f"Any trend in {words.y}"
             return f"{subject} cannot be told from drift, since neighbouring values are alike.{leader}"
+        case "unconfirmed":
+            opening = f"{movement}, but the shape is not settled" if moves else f"No pattern in {words.y} is settled"
+            return f"{opening}. “{label}” scores best, yet by its own test chance could explain it."
         case _:
             return (
                 f"“{finding.black_box}” predicts held-out rows clearly better than “{label}”, so there is a pattern "
