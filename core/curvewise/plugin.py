@@ -9,21 +9,14 @@ from curvewise._contract.hooks import CAPABILITIES, Family, hookimpl
 from curvewise._contract.marks import HorizontalLine, Line, Mark, Panel, Point, VerticalLine
 from curvewise._contract.options import Option
 from curvewise._data.words import Aside, Doubt, Words, listed
+from curvewise._numerics.baselines import constant, line
 from curvewise._numerics.binning import BINS
+from curvewise._numerics.design import Basis, Searched, columns
 from curvewise._numerics.domain import require_positive_x
 from curvewise._numerics.formula import Formula
-from curvewise._numerics.linear import (
-    Basis,
-    Searched,
-    best_by_bic,
-    columns,
-    constant,
-    lack_of_fit,
-    least_squares,
-    line,
-    weighted_sum,
-)
+from curvewise._numerics.linear import least_squares, weighted_sum
 from curvewise._numerics.links import LINKS
+from curvewise._numerics.misfit import best_by_bic, lack_of_fit
 from curvewise._numerics.nonlinear.fit import NonlinearFit, nonlinear_least_squares
 from curvewise._numerics.quantiles import x_quantiles
 from curvewise._numerics.reml import Tuning

@@ -250,3 +250,12 @@ def test_any_small_or_odd_table_gets_a_full_report(seed):
     assert not report["finding"].str.contains(r"\b(?:nan|inf|unknown)\b").any()
     assert ((report["status"] == "warning") == (report["remedy"] != "")).all()
     every_chart(fit)
+
+
+@pytest.mark.parametrize(("model", "is_offered"), [("linear", True), ("nls curve=power", False)])
+def test_a_distribution_is_offered_only_to_a_model_that_can_take_it(model, is_offered):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 10, 300)
+    fit = cw.fit({"x": x, "y": rng.gamma(6, x)}, "x", "y", model)
+    check = next(check for check in run_checks(fit) if check.name == "distribution")
+    assert check.status == "warning" and (check.remedy is not None) == is_offered

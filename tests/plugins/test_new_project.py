@@ -46,7 +46,7 @@ def test_a_bad_or_taken_name_is_refused_and_nothing_is_written(name, tmp_path, m
 
 
 def test_no_project_makes_pip_look_for_curvewise_on_an_index():
-    paths = [*ROOT.glob("examples/*/pyproject.toml"), ROOT / "core/curvewise/_plugin_template/project.tmpl"]
+    paths = [*ROOT.glob("examples/*/pyproject.toml"), ROOT / "core/curvewise/_cli/plugin_template/project.tmpl"]
     needs = [tomllib.loads(path.read_text().replace("$name", "name"))["project"]["dependencies"] for path in paths]
     assert len(needs) == 3
     assert "curvewise" not in str(needs).lower()

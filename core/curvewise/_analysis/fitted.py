@@ -94,7 +94,7 @@ class Fitted:
         data, edf, means = self.data, self.curve.edf, self.means
         n, sse = data.n, data.sse(data.y - means)
         if "total" not in data.cache:
-            data.cache["total"] = data.sse(data.y - np.average(data.y, weights=data.weights))
+            data.cache["total"] = data.sse(data.y - data.y_mean)
         r2 = 1 - sse / data.cache["total"]
         if edf is None:
             return Stats(n, None, None, sse, None, r2, None, None, None, None, None)

@@ -10,8 +10,8 @@ from curvewise._analysis.fitted import Fitted
 from curvewise._analysis.fitting import Fitter
 from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError
-from curvewise._numerics.linear import lack_of_fit
 from curvewise._numerics.links import LINKS
+from curvewise._numerics.misfit import lack_of_fit
 from curvewise._numerics.triangle import upper
 
 

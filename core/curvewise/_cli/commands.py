@@ -78,7 +78,7 @@ def fit(options: Namespace) -> int:
 
 
 def plugins(options: Namespace) -> int:
-    from curvewise._plugin_commands import check_plugin, list_plugins, new_plugin
+    from curvewise._cli.plugin_commands import check_plugin, list_plugins, new_plugin
 
     if options.action == "list":
         return list_plugins()

@@ -122,6 +122,10 @@ class Data(Rows):
         return float(x.min()), float(x.max())
 
     @cached_property
+    def y_mean(self) -> float:
+        return float(np.average(self.y, weights=self.weights))
+
+    @cached_property
     def has_weights(self) -> bool:
         return bool((self.weights != 1).any())
 

@@ -54,7 +54,8 @@ class Binning:
 
     @cached_property
     def high(self) -> Array:
-        return self.rows.x.take(np.append(self.starts[1:], len(self.rows.x)) - 1)
+        lasts: Codes = np.append(self.starts[1:], len(self.rows.x)) - 1
+        return self.rows.x[lasts]
 
     def starts_in(self, rows: Data) -> Codes:
         """Where each bin starts among some of the rows."""

@@ -99,7 +99,8 @@ class Influence:
             return pull.T @ pull
         roots = np.broadcast_to(np.sqrt(factors), self.data.n)
         scaled = (self.of(run)[0] * roots[run, None] for run, _ in self.data.chunks())
-        return np.sum([each.T @ each for each in scaled], axis=0)
+        total: Array = np.sum([each.T @ each for each in scaled], axis=0)
+        return total
 
     @cached_property
     def rough_leverage(self) -> Array:

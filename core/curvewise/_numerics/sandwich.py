@@ -46,7 +46,8 @@ def _by_row(influence: Influence, dispersion: float) -> tuple[Array, DegreesOfFr
     free = 1 - np.minimum(leverage, SATURATED)
     meat = influence.gram(np.where(leverage < SATURATED, influence.residuals**2 / free, dispersion))
 
-    top, pull, response = (each[leverage[top] < SATURATED] for each in (top, pull, response))
+    informative = leverage[top] < SATURATED
+    top, pull, response = top[informative], pull[informative], response[informative]
     maker = np.eye(len(top)) - response @ pull.T
     squares = maker * maker.T / np.outer(1 - leverage[top], 1 - leverage[top])
     is_projection = not influence.curve.influence

@@ -11,7 +11,8 @@ from curvewise._contract.curve import Curve
 from curvewise._contract.data import Array, Codes, Data, Rows
 from curvewise._contract.errors import NotApplicable
 from curvewise._numerics.binning import BINS
-from curvewise._numerics.linear import Basis, Design, least_squares
+from curvewise._numerics.design import Basis, Design
+from curvewise._numerics.linear import least_squares
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.reml import Reml, Tuning
 from curvewise._numerics.splines import Smooth, smooth_term

@@ -1,7 +1,7 @@
 """What is wrong with a fit, and what to do about it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -60,6 +60,10 @@ def run_checks(fit: Fit) -> list[Check]:
                 found = check(residuals_of(fit))
         except CurvewiseError as error:
             found = skipped(f"This check could not be run: {str(error).rstrip('.')}.")
+        distribution = found.remedy.keywords.get("distribution") if found.remedy else None
+        if distribution and not fit.model.installed.can(distribution):
+            advice = f"{found.advice} That needs another model: this one takes only a normal response."
+            found = replace(found, advice=advice, remedy=None)
         checks.append(Check(name, title, **vars(found)))
     return checks
 

@@ -14,7 +14,8 @@ from curvewise._analysis.trial import Arena, run_trial
 from curvewise._contract.data import Array, Data
 from curvewise._contract.errors import NotApplicable
 from curvewise._contract.options import Field, spell
-from curvewise._numerics.linear import Basis, least_squares
+from curvewise._numerics.design import Basis
+from curvewise._numerics.linear import least_squares
 from curvewise._numerics.scale import scale_of
 from curvewise._numerics.splines import b_splines
 

@@ -13,7 +13,7 @@ from curvewise._contract.curve import Curve
 from curvewise._contract.data import Array, Data
 from curvewise._contract.errors import NotApplicable
 from curvewise._data.sample import Sample
-from curvewise._numerics.linear import constant, line
+from curvewise._numerics.baselines import constant, line
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.smooth import penalised_smooth
 from curvewise._numerics.spread import row_variances

@@ -13,7 +13,7 @@ from curvewise._analysis.verdict.finding import Finding
 from curvewise._analysis.view import GroupFit
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data.words import Aside
-from curvewise._numerics.linear import line
+from curvewise._numerics.baselines import line
 
 # When x spans this ratio, and doublings account for this share of what the winner explains, they are its summary.
 DECADES, MOST_OF_IT = 100, 0.9

@@ -12,7 +12,7 @@ from curvewise._contract.data import Array
 from curvewise._contract.errors import NotApplicable
 from curvewise._data.columns import categories
 from curvewise._data.words import count
-from curvewise._numerics.linear import line
+from curvewise._numerics.baselines import line
 from curvewise._numerics.smooth import penalised_smooth
 from curvewise._present.charts import Axes
 from curvewise._present.charts.axes import Axis, adjusted_y, literal, place_x, titled

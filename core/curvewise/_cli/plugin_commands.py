@@ -60,7 +60,7 @@ def new_plugin(name: str) -> int:
         for target, source in TEMPLATES.items():
             path = folder / Template(target).substitute(words)
             path.parent.mkdir(parents=True, exist_ok=True)
-            text = files("curvewise").joinpath("_plugin_template", source).read_text("utf-8")
+            text = files("curvewise._cli").joinpath("plugin_template", source).read_text("utf-8")
             path.write_text(Template(text).substitute(words), "utf-8")
     except OSError as error:
         raise CurvewiseError(f"The folder {name} could not be written: {error.strerror}.") from error
