@@ -63,3 +63,11 @@ def test_no_cycle_is_claimed_that_its_own_test_doubts():
         doubted += "by its own test" in verdict.reason
         assert not (verdict.shape == "curved" and "may not be a real cycle" in verdict.reason)
     assert doubted
+
+
+def test_a_curve_that_swings_between_doses_is_not_recommended():
+    x = np.repeat([0, 0.01, 0.1, 1, 10, 100], 3)
+    for seed in range(10):
+        y = 100 / (1 + x) + np.random.default_rng(seed).normal(0, 3, 18)
+        curve = cw.compare({"x": x, "y": y}, "x", "y", cv=0).recommended.predict(np.linspace(0, 100, 30)).estimate
+        assert curve.min() > -20 and curve.max() < 120

@@ -110,6 +110,10 @@ class Sample:
         return self.data.by_group()[group].x_range
 
     @cached_property
+    def y_range(self) -> tuple[float, float]:
+        return float(self.data.y.min()), float(self.data.y.max())
+
+    @cached_property
     def gaps(self) -> list[list[tuple[float, float]]]:
         """Each group's wide stretches of x with no rows. Doses that are evenly spread on a log scale leave none."""
         found = []

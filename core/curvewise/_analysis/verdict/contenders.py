@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -26,6 +27,8 @@ LEAST_DISTINCT = 3
 MOST_REFITTED = 20_000
 # A curve that moves by less than this share of y's range is level.
 COLLAPSED = 1e-4
+# A curve swings when it passes y's range by this share of it.
+SWING = 0.5
 SHAPES: tuple[Literal["flat", "straight", "curved"], ...] = ("flat", "straight", "curved")
 SOLVERS: tuple[Callable[[Data], Curve], ...] = (constant, line)
 
@@ -53,6 +56,19 @@ class Contender:
         assert curve.edf is not None
         groups = len(sample.groups)
         return max(curve.edf, 3 * groups + len(sample.terms)) + groups if curve.smoother else curve.edf
+
+    @cached_property
+    def swings(self) -> bool:
+        """Whether it strays far outside y's range between the rows, as a cubic through widely spread doses does."""
+        if self.rank < 2:
+            return False
+        sample = self.fit.sample
+        low, high = sample.y_range
+        for group in range(len(sample.groups)):
+            means = self.fit.mean_at(sample.rows_at(np.linspace(*sample.x_range(group), 50), group))
+            if not max(low - means.min(), means.max() - high) <= SWING * (high - low):
+                return True
+        return False
 
 
 @dataclass(frozen=True, eq=False)

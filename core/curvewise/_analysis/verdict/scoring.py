@@ -19,6 +19,8 @@ Scores = dict[Contender, float]
 CURVE_PRICE = 4.0
 # Where not even a line beats the flat fit, a curve spends two or more parameters on one claim, and pays this on top.
 NO_TREND_PRICE = 2.0
+# No row can tell against a curve that swings between them, so it needs an overwhelming lead.
+SWING_PRICE = 10.0
 # A cycle that a search found pays twice, being a claim on top of a curve, and three times if it comes round fewer
 # times than this, since any two bumps look like a cycle.
 LEAST_REPEATS = 2.5
@@ -111,7 +113,7 @@ def _price(contender: Contender, n: float, small_sample: bool, serial: bool = Fa
     claims = (contender.rank == 2) * (1 + serial)
     if curve.period and curve.search_cost:
         claims = 2 + (high - low < LEAST_REPEATS * curve.period)
-    return k * each + correction + curve.search_cost + CURVE_PRICE * claims
+    return k * each + correction + curve.search_cost + CURVE_PRICE * claims + SWING_PRICE * contender.swings
 
 
 def _priced(field: Field, terms: Scores, n: float, small_sample: bool) -> Board:
