@@ -209,16 +209,11 @@ def test_a_dilution_series_gets_a_log_axis_and_sampling_times_do_not(x, is_log):
     assert charts.Axes.of(fit.sample).x.log == is_log
 
 
-def test_a_model_keeps_its_colour_when_the_ranking_changes_or_another_is_removed():
-    table, models = bent(), ["linear", "poly degree=2", "poly degree=3", "spline"]
-    curved = cw.compare(table, "x", "y", models=models, cv=0)
-    table["y"] = table["x"] + np.random.default_rng(0).normal(0, 0.1, len(table))
-    straight, fewer = (cw.compare(table, "x", "y", models=each, cv=0) for each in (models, models[1:]))
-    assert curved.ranking[0] != straight.ranking[0]
-    assert charts.model_colours(curved) == charts.model_colours(straight)
-    assert charts.model_colours(fewer).items() < charts.model_colours(straight).items()
-    usual = charts.model_colours(cw.compare(table, "x", "y", cv=0))
-    assert len(set(usual.values())) == len(usual)
+def test_the_models_shown_together_have_different_colours_from_the_safe_palette():
+    comparison = cw.compare(bent(), "x", "y", cv=0)
+    colours = charts.model_colours(comparison)
+    assert colours.keys() == comparison.trials.keys()
+    assert sorted(colours[label] for label in charts.contenders(comparison, 8)) == sorted(PALETTE)
 
 
 def test_a_standing_names_its_error_and_gives_the_unit():

@@ -33,7 +33,7 @@ def ar1(rng, n, carry=0.8):
 @pytest.mark.parametrize(
     ("name", "shape", "direction", "phrases"),
     [
-        ("gapminder", "curved", "rises", ["each doubling of GDP per person", "years higher"]),
+        ("gapminder", "curved", "rises", ["Each doubling of GDP per person", "years higher"]),
         ("nile", "curved", "falls", ["1898"]),
         ("co2", "curved", "cycles", ["yearly cycle", "rising trend"]),
         ("theophylline", "curved", "turns", ["oral dose"]),

@@ -71,3 +71,12 @@ def test_a_curve_that_swings_between_doses_is_not_recommended():
         y = 100 / (1 + x) + np.random.default_rng(seed).normal(0, 3, 18)
         curve = cw.compare({"x": x, "y": y}, "x", "y", cv=0).recommended.predict(np.linspace(0, 100, 30)).estimate
         assert curve.min() > -20 and curve.max() < 120
+
+
+def test_one_country_does_not_decide_the_choice():
+    data, keywords = cw.example("gapminder"), {"cluster": "country", "label": "country", "cv": 0}
+    verdict = cw.compare(data, "gdpPercap", "lifeExp", **keywords).verdict
+    without = cw.compare(data, "gdpPercap", "lifeExp", exclude=["Kuwait"], **keywords).verdict
+    assert verdict.recommended == without.recommended
+    assert verdict.named_row == "one country (Kuwait)" and without.named_row is None
+    assert "doubling" in verdict.reading

@@ -119,6 +119,8 @@ class Report:
         main, groups = self.explanation.main, len(self.fit.groups)
         if self.takeaway and self.takeaway.strip():
             return [self.takeaway.strip()]
+        if groups == 1 and self.label == self.verdict.recommended and self.verdict.reading:
+            return [self.verdict.reading]
         if groups == 1:
             return [each for each in main if "95% interval" in each][:1] or main[:1]
         return main[:2] if groups == 2 else main[min(groups, MOST_GROUPS_IN_BRIEF) :]
@@ -134,7 +136,7 @@ class Report:
         if self.rows or not (name := verdict.named_row):
             return verdict
         reason, grounds, *notes = (
-            each.replace(name, "one row") for each in (verdict.reason, verdict.grounds, *verdict.notes)
+            each.replace(name, name.partition(" (")[0]) for each in (verdict.reason, verdict.grounds, *verdict.notes)
         )
         return replace(verdict, reason=reason, grounds=grounds, notes=tuple(notes), named_row=None)
 

@@ -5,15 +5,12 @@ from typing import Any
 
 # After Okabe and Ito's colour-blind-safe hues, at middle lightness so that each shows on white and on near-black.
 PALETTE = ("#2775d0", "#d55e00", "#009e73", "#d579b8", "#dba400", "#4fb8ee", "#8f5a44", "#8c4fa0")
-# More than a default comparison needs. Each added colour is the strong one furthest, in CIELAB, from the rest.
-MODEL_PALETTE = [*PALETTE, "#70b818", "#e00050", "#687010", "#c80098", "#f88070", "#6058e0", "#e078f8"]
-MODEL_PALETTE += ["#007810", "#d09858", "#b04060", "#88b068", "#a898e0", "#c81818", "#f85098"]
 FONT = "Arial, Helvetica, Liberation Sans, sans-serif"
 SLIDE_SIZE = (1280, 720)
 
 
 def colour(position: int) -> str:
-    """The colour of the group at this position. Past the palette's end, colours repeat."""
+    """The colour of the group or model at this position. Past the palette's end, colours repeat."""
     return PALETTE[position % len(PALETTE)]
 
 

@@ -32,7 +32,12 @@ class Verdict:
     grounds: str = ""
     """The reason, without what the headline and the recommended model's own sentences already say."""
     named_row: str | None = None
-    """The words with which the reason and the notes name a wild row, so that a report can leave them out."""
+    """The words with which the reason and the notes name a wild row or unit, so that a report can leave them out."""
+
+    @property
+    def reading(self) -> str:
+        """The part of the reason that gives the recommended model's main finding, if any."""
+        return self.reason.rpartition(self.grounds)[2].strip() if self.grounds else ""
 
 
 def judge(arena: Arena, trials: Mapping[str, Trial]) -> Verdict:
@@ -51,5 +56,5 @@ def judge(arena: Arena, trials: Mapping[str, Trial]) -> Verdict:
         tuple(notes.notes(finding, disagreement, arena)),
         finding.scores,
         grounds,
-        None if finding.wild_row is None else wording.row_name(finding),
+        wording.row_name(finding) or None,
     )

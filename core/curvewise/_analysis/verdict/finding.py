@@ -14,7 +14,7 @@ from curvewise._analysis.verdict.clusters import unit_noise
 from curvewise._analysis.verdict.contenders import Field, gather
 from curvewise._analysis.verdict.direction import Course, course_of
 from curvewise._analysis.verdict.scoring import Board, score
-from curvewise._analysis.verdict.wild_row import without_wild_row
+from curvewise._analysis.verdict.wild_row import without_lone_unit, without_wild_row
 from curvewise._contract.errors import CurvewiseError, NotApplicable
 from curvewise._data import words
 from curvewise._data.sample import Sample
@@ -59,6 +59,8 @@ class Finding:
     """The row without which the models were scored."""
     overruled: Board | None = None
     """The scores with that row."""
+    lone_unit: int | None = None
+    """A row of the unit without which the models were scored."""
     unit: str | None = None
     black_box: str | None = None
     obstacle: str = ""
@@ -107,6 +109,8 @@ def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
     finding = Finding(sample, trials)
     if without := without_wild_row(contest, units, board):
         finding, board = replace(finding, wild_row=without.row, overruled=board), without.board
+    elif lone := without_lone_unit(contest, units, board):
+        finding, board = replace(finding, lone_unit=lone[0]), lone[1]
     unit, by_unit = _unused_unit(contest, board)
     # Where the two disagree, the model to recommend is the one that does not count on independent rows.
     finding = _ranked(finding, board if by_unit.winner.rank == board.winner.rank else by_unit)

@@ -77,6 +77,11 @@ def _caveats(finding: Finding) -> Iterator[str]:
             f"would have tipped the choice to “{label}”" if label and label != finding.recommended else "sways them"
         )
         yield f"The models were scored without {row_name(finding)}, which {effect}. Every fit still includes it."
+    if finding.lone_unit is not None:
+        yield (
+            f"The models were scored without {row_name(finding)}, which alone would have decided the choice. "
+            "Every fit still includes it."
+        )
     if finding.unit and finding.doubt != "unit":
         yield (
             f"Rows with the same {sample.name(finding.unit)} are alike. Allowing for that leaves the shape as it is, "

@@ -1,4 +1,4 @@
-"""The verdict must not rest on one row."""
+"""The verdict must not rest on one row, nor on one repeated unit."""
 
 from dataclasses import dataclass
 
@@ -21,6 +21,8 @@ LONE = 0.5
 DOMINANT = 0.45
 # Among more rows than this, one moves a curve too little to be worth working out.
 MOST_ROWS = 5000
+# A unit with this much leverage in all has nearly a parameter to itself. Among few units, that is true of every one.
+LONE_UNIT, LEAST_UNITS_PER_PARAMETER = 0.8, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,19 @@ def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> Wit
             except NotApplicable:  # the row is its group's only one at another x, so no line can do without it
                 continue
     return None
+
+
+def without_lone_unit(field: Field, units: UnitNoise | None, board: Board) -> tuple[int, Board] | None:
+    """A row of the unit that the winner bends to follow, and the scores without that unit, if another then wins."""
+    cluster, winner = field.sample.cluster, board.winner
+    if cluster is None or field.sample.spec.cluster is None or len(cluster) > MOST_ROWS or winner.fit.is_black_box:
+        return None
+    leverage = np.bincount(cluster, winner.fit.influence.leverage)
+    if leverage.max() < LONE_UNIT or len(leverage) < LEAST_UNITS_PER_PARAMETER * winner.size:
+        return None
+    rows = np.flatnonzero(cluster == leverage.argmax())
+    other = _score_without(field, units, rows)[1]
+    return None if other.winner.label == winner.label else (int(rows[0]), other)
 
 
 def _score_without(field: Field, units: UnitNoise | None, rows: Codes) -> tuple[Field, Board]:

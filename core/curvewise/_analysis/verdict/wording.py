@@ -87,8 +87,9 @@ def _along(finding: Finding) -> str:
 def _movement(finding: Finding) -> str:
     """Such as "Yield rises with dose"."""
     sample, course, along = finding.sample, finding.course, _along(finding)
-    # A plain word takes a capital. A name such as y, pH or temp_c is left as typed.
-    y = sample.words.start(sample.words.y) if re.match(r"[a-z]{3,}( |$)", sample.words.y) else sample.words.y
+    # A column's own name stays as typed. Words given for it take a capital, unless they are such as pH.
+    is_phrase = sample.words.y != str(sample.spec.y) and re.match(r"[a-z]{3,}( |$)", sample.words.y)
+    y = sample.words.start(sample.words.y) if is_phrase else sample.words.y
     if course.phrase:
         return f"{y} {course.phrase}" + ("" if course.direction == "cycles" else f" {along}")
     if sample.spec.group is None:
@@ -137,8 +138,13 @@ def _rival(finding: Finding) -> str:
 
 
 def row_name(finding: Finding) -> str:
+    """What the models were scored without: "one row (…)" or "one country (…)". Empty if nothing."""
     sample, row = finding.sample, finding.wild_row
-    assert row is not None
+    if finding.lone_unit is not None and sample.spec.cluster is not None:
+        unit = sample.table[sample.spec.cluster].iloc[sample.positions[finding.lone_unit]]
+        return f"one {sample.name(sample.spec.cluster)} ({unit})"
+    if row is None:
+        return ""
     label, place = sample.labels(slice(row, row + 1))[0], sample.words.where(float(sample.data.x[row]))
     return f"one row ({'row ' * (sample.spec.label is None)}{label}, {place})"
 

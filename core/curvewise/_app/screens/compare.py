@@ -35,7 +35,7 @@ def show(analysis: Analysis) -> None:
     verdict = comparison.verdict
     with st.container(gap="xsmall"):
         text.heading(verdict.headline, analysis.question)
-        text.paragraph(verdict.grounds)
+        text.paragraph(f"{verdict.grounds} {verdict.reading}".strip())
         text.aside(" ".join(verdict.notes))
     views = {"Side by side": _cards, "Overlaid": _overlay, "Prediction error": _errors}
     views |= {"Where they disagree": _disagreement, "Table": _ranking}

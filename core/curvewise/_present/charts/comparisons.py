@@ -1,7 +1,6 @@
 """Charts of a comparison's fits: the headline, several overlaid, and several side by side."""
 
 import math
-import zlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,19 +14,15 @@ from curvewise._present.charts.curves import draw_lines, grid, label_ends, trace
 from curvewise._present.charts.fits import fit_chart, note_bent_line, series_of
 from curvewise._present.charts.layers import Spec
 from curvewise._present.charts.rows import Dots, draw_rows
-from curvewise._present.theme import LIGHT, MODEL_PALETTE, Theme
+from curvewise._present.theme import LIGHT, PALETTE, Theme, colour
 
 CONTENDERS = 4
 
 
 def model_colours(comparison: Comparison) -> dict[str, str]:
-    """Each model's colour, by its label: the one that its label picks or, if an earlier model has that, the next."""
-    colours: dict[str, str] = {}
-    for label in comparison.trials:
-        first = zlib.crc32(label.encode(errors="replace")) % len(MODEL_PALETTE)
-        wanted = MODEL_PALETTE[first:] + MODEL_PALETTE[:first]
-        colours[label] = next((each for each in wanted if each not in colours.values()), wanted[0])
-    return colours
+    """Only eight colours stay apart for colour-blind readers, so they go first to the models shown together."""
+    first = contenders(comparison, len(PALETTE))
+    return {label: colour(position) for position, label in enumerate(dict.fromkeys([*first, *comparison.ranking]))}
 
 
 def contenders(comparison: Comparison, most: int = CONTENDERS) -> list[str]:
