@@ -21,7 +21,7 @@ def install(extras: str) -> None:
         return
     print("Setting up Curvewise in .venv. This takes a minute or two the first time.", file=sys.stderr, flush=True)
     venv.create(ENVIRONMENT, with_pip=True)
-    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
+    command = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     if subprocess.call([*command, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's message is above.")
     stamp.write_bytes(wanted)

@@ -216,3 +216,10 @@ def test_without_rows_the_verdict_names_no_wild_row(x):
     )
     assert "Patient (no. 35)" in named
     assert "one row" in unnamed and "Patient" not in unnamed
+
+
+def test_a_workbook_says_when_the_rows_are_too_many_for_a_sheet(tmp_path, monkeypatch):
+    monkeypatch.setattr("curvewise._export.workbook.MOST_ROWS", 10)
+    sheets = pd.read_excel(plain().export(tmp_path / "numbers.xlsx"), sheet_name=None, engine="openpyxl")
+    assert "Rows" not in sheets
+    assert "no sheet of rows" in sheets["Summary"].statement.iloc[-1]

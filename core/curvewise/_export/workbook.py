@@ -11,8 +11,10 @@ import xlsxwriter
 from curvewise._present import tables
 from curvewise._present.report import Report
 
-# A sheet's last row is 1,048,576, and Excel has no dates before March 1900 that it gets right.
-ROWS_PER_SHEET, FIRST_DATE = 1_000_000, datetime(1900, 3, 1)
+# Writing a sheet takes about a minute for each million rows.
+MOST_ROWS = 100_000
+# Excel has no dates before this that it gets right.
+FIRST_DATE = datetime(1900, 3, 1)
 PLACES = 20
 # Longer text wraps.
 WIDEST = 90
@@ -29,10 +31,8 @@ def workbook(report: Report) -> bytes:
     sheets["Predictions"] = _by_model({label: tables.predictions(fit, log, PLACES) for label, fit in fits.items()})
     checks = [(check.title, check.status, check.finding, check.advice) for check in report.checks]
     sheets["Checks"] = pd.DataFrame(checks, columns=["check", "status", "finding", "remedy"])
-    if report.rows:
-        rows = report.fit.residuals
-        for part, start in enumerate(range(0, len(rows), ROWS_PER_SHEET), 1):
-            sheets["Rows" if part == 1 else f"Rows {part}"] = rows.iloc[start : start + ROWS_PER_SHEET]
+    if report.rows and report.fit.data.n <= MOST_ROWS:
+        sheets["Rows"] = report.fit.residuals
 
     with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
         for name, table in sheets.items():
@@ -60,14 +60,18 @@ def _summary(report: Report, failures: list[str]) -> pd.DataFrame:
         **report.method,
         "Limits": report.limits,
         "Columns": [f"x is {words.x}, and y is {words.y}. low and high bound the 95% interval.", tables.RANKING_KEY],
-        "Data": [
-            "The sheet Rows holds the individual rows of the data."
-            if report.rows
-            else "This file holds no individual rows of the data."
-        ],
+        "Data": [_disclosure(report)],
     }
     rows = [(None if at else topic, each) for topic, sentences in topics.items() for at, each in enumerate(sentences)]
     return pd.DataFrame(rows, columns=["topic", "statement"])
+
+
+def _disclosure(report: Report) -> str:
+    if not report.rows:
+        return "This file holds no individual rows of the data."
+    if report.fit.data.n > MOST_ROWS:
+        return f"There is no sheet of rows, since there are over {MOST_ROWS:,}. The checks may still name a few."
+    return "The sheet Rows holds the individual rows of the data."
 
 
 def _write_sheet(book: Any, name: str, table: pd.DataFrame) -> None:
