@@ -1,10 +1,19 @@
 import os
 import shutil
+import sys
 
 import pytest
 
 # Tests run side by side, and their matrices are too small to gain from threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def main_module():
+    """Streamlit's AppTest leaves its script as `__main__`, which a later test's spawned workers would run."""
+    main = sys.modules["__main__"]
+    yield
+    sys.modules["__main__"] = main
 
 
 @pytest.fixture(scope="module")
