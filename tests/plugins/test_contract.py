@@ -1,6 +1,5 @@
 """Every built-in family passes the contract's checks, and each check fails a family that breaks it."""
 
-import itertools
 import threading
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
@@ -31,7 +30,7 @@ def plain_line(x, y):
 
 
 def faulty_families():
-    calls = itertools.count()
+    calls = iter(range(10**6))
 
     @dataclass(frozen=True)
     class Options:
