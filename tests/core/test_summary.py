@@ -74,3 +74,15 @@ def test_a_smoothers_robust_errors(model, monkeypatch):
     for ours, theirs in zip(answers, (plain.predict([1, 5, 13]), plain.coefficients), strict=True):
         assert_allclose(ours.std_error, theirs.std_error, rtol=1e-3)
         assert_allclose(ours.high - ours.low, theirs.high - theirs.low, rtol=1e-3)
+
+
+@pytest.mark.parametrize("model", ["piecewise n_knots=2", "piecewise n_knots=2 jumps=true"])
+@pytest.mark.parametrize("seed", range(3))
+def test_several_knots_are_placed_as_on_all_the_rows(model, seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(1, 10, N)
+    y = np.abs(x - 3.3) - 2 * np.maximum(x - 7.1, 0) + ("jumps" in model) * ((x > 3.3) + 2.0 * (x > 7.1))
+    data = {"x": x, "y": y + rng.normal(0, 0.3, N)}
+    fast = cw.fit(data, "x", "y", model).stats.sse
+    monkeypatch.setattr(summary, "LEAST_ROWS_PER_BIN", 10**9)
+    assert fast == pytest.approx(cw.fit(data, "x", "y", model).stats.sse, rel=1e-9)
