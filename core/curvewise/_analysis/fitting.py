@@ -18,7 +18,6 @@ from curvewise._registry import FamilyFailed, InstalledFamily, guard
 
 LEAST_DF_RESID = 2
 MOST_REWEIGHTINGS = 30
-VARIANCE_POWERS = {"mean": 1, "mean^2": 2}
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Fitter:
     def __init__(self, model: Model, sample: Sample, seed: int) -> None:
         self.family, self.seed, self.isolated = model.installed, seed, model.isolated
         self.options = options_for(model, sample)
-        self.power = VARIANCE_POWERS.get(sample.spec.variance, 0)
+        self.power = sample.spec.variance_power
         data = sample.data
         needs = {
             "covariates": (bool(sample.terms), "it cannot hold covariates fixed"),

@@ -30,8 +30,7 @@ def predict_new_row(effects: Effects, x: Array, median: bool = False) -> Estimat
 
     values, gradient = fitted.curve.predict(rows), fitted.gradient_at(rows)
     scatter, df = _scatter(effects, x)
-    power = {"constant": 0, "mean": 1, "mean^2": 2}[fitted.sample.spec.variance]
-    scatter = scatter * typical * np.abs(centre.value) ** power
+    scatter = scatter * typical * np.abs(centre.value) ** fitted.sample.spec.variance_power
     error = np.sqrt(noise.variance(gradient) + scatter)
     reach = critical(level, df) * error
     with np.errstate(all="ignore"):

@@ -126,6 +126,11 @@ class Data(Rows):
         return float(np.average(self.y, weights=self.weights))
 
     @cached_property
+    def is_yes_no(self) -> bool:
+        """Whether y is binomial with one outcome in each row, and not a share of several trials."""
+        return self.distribution == "binomial" and bool(((self.y == 0) | (self.y == 1)).all())
+
+    @cached_property
     def has_weights(self) -> bool:
         return bool((self.weights != 1).any())
 

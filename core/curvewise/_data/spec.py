@@ -58,6 +58,11 @@ class Spec:
     where: Mapping[str, Any] = field(default_factory=dict)
     """By column, the values to keep: a list of them, or a range as {"min": 1, "max": 9}."""
 
+    @property
+    def variance_power(self) -> int:
+        """The power of the mean that the variance follows."""
+        return {"constant": 0, "mean": 1, "mean^2": 2}[self.variance]
+
     def changed(self) -> dict[str, Any]:
         """The keywords that rebuild this question."""
         plain = Spec("", "")

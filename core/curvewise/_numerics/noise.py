@@ -110,8 +110,7 @@ def noise_of(influence: Influence, errors: str, cluster: Codes | None, timeline:
     if timeline and (serial := serial_sandwich(influence, timeline, dispersion)):
         return Noise("serial", influence.root, serial[0], dispersion, df_resid, serial[1])
     # Independent yes/no rows cannot vary more than their chance says, so robust errors would only be noisier.
-    is_yes_no = data.distribution == "binomial" and bool(((data.y == 0) | (data.y == 1)).all()) and not data.has_weights
-    if errors == "classical" or (errors == "auto" and cluster is None and is_yes_no):
+    if errors == "classical" or (errors == "auto" and cluster is None and data.is_yes_no and not data.has_weights):
         meat = np.eye(influence.root.shape[1])
         if curve.influence:
             points = summarise(data)

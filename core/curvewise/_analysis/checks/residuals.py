@@ -125,7 +125,7 @@ class Residuals:
 
     @cached_property
     def is_yes_no(self) -> bool:
-        return self.data.distribution == "binomial" and bool(np.isin(self.data.y, (0, 1)).all())
+        return self.data.is_yes_no
 
     @cached_property
     def is_exact(self) -> bool:

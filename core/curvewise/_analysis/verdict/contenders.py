@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from curvewise._analysis.fitted import Fitted
-from curvewise._analysis.fitting import VARIANCE_POWERS, check_room
+from curvewise._analysis.fitting import check_room
 from curvewise._analysis.model import Model
 from curvewise._contract.curve import Curve
 from curvewise._contract.data import Array, Data
@@ -153,7 +153,7 @@ def _weights(sample: Sample, means: Array) -> Array:
         floor = 0.0 if data.distribution == "gamma" else LEAST_VARIANCE * variances.mean()
         return data.weights / np.maximum(variances, floor)
     weights = data.weights
-    if power := VARIANCE_POWERS.get(sample.spec.variance):
+    if power := sample.spec.variance_power:
         weights = weights / np.maximum(means, data.y[data.y > 0].min()) ** power
     variances = row_variances(data, (data.y - means) * np.sqrt(weights))
     return weights if (variances == 1).all() else weights / variances

@@ -209,7 +209,7 @@ def _better_black_box(trials: Mapping[str, Trial], recommended: str | None) -> s
 def _separation(sample: Sample) -> Course | None:
     """The course of a yes/no response whose outcomes lie on either side of some x in every group; else None."""
     data = sample.data
-    if data.distribution != "binomial" or not np.isin(data.y, (0, 1)).all():
+    if not data.is_yes_no:
         return None
     courses = set()
     for part in data.by_group():

@@ -95,8 +95,7 @@ def score(
     if not link:
         return _priced(field, _log_squares(misfits, floor, n), n, small_sample=True)
     dispersion = squares(field.flexible) / max(n - field.flexible.size, 1)
-    is_yes_no = data.distribution == "binomial" and not data.has_weights and np.isin(data.y, (0, 1)).all()
-    dispersion = 1.0 if is_yes_no else max(dispersion, link.dispersion or EXACT)
+    dispersion = 1.0 if data.is_yes_no and not data.has_weights else max(dispersion, link.dispersion or EXACT)
     return _priced(field, {each: misfit / dispersion for each, misfit in misfits.items()}, n, small_sample=False)
 
 

@@ -41,7 +41,7 @@ class Dots:
         sample, data = fit.sample, fit.sample.data
         rows = np.arange(data.n) if groups is None else np.flatnonzero(np.isin(data.group, groups))
         y = level = adjusted_y(fit)[rows]
-        if is_yes_no(sample):
+        if sample.data.is_yes_no:
             # Multiples of the golden ratio spread the rows evenly, and each row always to the same height.
             y = data.y[rows] + JITTER * (2 * (sample.positions[rows] * 0.6180339887 % 1) - 1)
         return Dots(sample, rows, place_x(sample, data.x[rows]), y, level)
@@ -49,10 +49,6 @@ class Dots:
     @property
     def group(self) -> Codes:
         return self.sample.data.group[self.rows]
-
-
-def is_yes_no(sample: Sample) -> bool:
-    return sample.words.is_chance and bool((sample.data.y % 1 == 0).all())
 
 
 def _name(label: Any) -> str:
@@ -83,7 +79,7 @@ def draw_rows(canvas: Canvas, dots: Dots, by_group: bool, raw: bool = True) -> N
             drawn = _draw_density(canvas, dots, by_group, CELLS_SMALL if is_small else CELLS, most // 5)
         _draw_points(canvas, dots, drawn, by_group)
         _draw_left_out(canvas, sample, most // 5)
-    if not raw or is_yes_no(sample):
+    if not raw or sample.data.is_yes_no:
         _draw_averages(canvas, dots, by_group)
 
 
@@ -110,7 +106,7 @@ def _draw_points(canvas: Canvas, dots: Dots, drawn: Codes, by_group: bool) -> No
     columns |= _paint(sample, dots.group[drawn], by_group)
     tips = _tips(canvas, sample) | ({"series": sample.name(sample.spec.group or "")} if by_group else {})
     size, opacity = np.interp(np.log10(n), [1.5, 3.5], [52, 12]), np.interp(np.log10(n), [1.5, 3.5], [0.75, 0.35])
-    if is_yes_no(sample):
+    if sample.data.is_yes_no:
         del tips["y"]
         size, opacity = size * 0.6, opacity * 0.7
     room = min(1.0, max(0.55, canvas.size[0] / theme.zoom / 600))
@@ -145,7 +141,7 @@ def _draw_averages(canvas: Canvas, dots: Dots, by_group: bool) -> None:
     for group in np.unique(dots.group):
         own = np.flatnonzero(dots.group == group)
         x, weights = dots.x[own], sample.data.weights[dots.rows[own]]
-        slices = min(MOST_AVERAGES, len(own) // (LEAST_AVERAGED * (3 if is_yes_no(sample) else 1))) or 1
+        slices = min(MOST_AVERAGES, len(own) // (LEAST_AVERAGED * (3 if sample.data.is_yes_no else 1))) or 1
         edges = np.unique(x)
         if len(edges) > slices:
             edges = np.unique(np.quantile(x, np.arange(slices) / slices, method="higher"))
