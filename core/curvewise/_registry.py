@@ -67,6 +67,10 @@ class InstalledFamily:
         found = {hook: getattr(self.manager.hook, hook).get_hookimpls() for hook in HOOKS} if self.manager else {}
         return {hook: marked[0].function for hook, marked in found.items() if marked}
 
+    def takes(self, hook: str, argument: str) -> bool:
+        marked = getattr(self.manager.hook, hook).get_hookimpls() if self.manager else []
+        return any(argument in each.argnames for each in marked)
+
     def can(self, capability: str) -> bool:
         return capability in self.about.capabilities
 

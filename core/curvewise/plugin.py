@@ -10,7 +10,6 @@ from curvewise._contract.marks import HorizontalLine, Line, Mark, Panel, Point, 
 from curvewise._contract.options import Option
 from curvewise._data.words import Aside, Doubt, Words, listed
 from curvewise._numerics.baselines import constant, line
-from curvewise._numerics.binning import BINS
 from curvewise._numerics.design import Basis, Searched, columns
 from curvewise._numerics.domain import require_positive_x
 from curvewise._numerics.formula import Formula
@@ -21,12 +20,11 @@ from curvewise._numerics.nonlinear.fit import NonlinearFit, nonlinear_least_squa
 from curvewise._numerics.quantiles import x_quantiles
 from curvewise._numerics.reml import Tuning
 from curvewise._numerics.smooth import FittedSmooth, penalised_smooth
-from curvewise._numerics.splines import Smooth, b_splines, control_points, smooth_term
+from curvewise._numerics.splines import Smooth, b_splines, control_points, smooth_term, spline_basis
 from curvewise._numerics.summary import all_rows, real_rows, sharpened, summarise
 from curvewise._numerics.triangle import Solution, Triangle
 
 __all__ = [
-    "BINS",
     "CAPABILITIES",
     "LINKS",
     "Array",
@@ -79,6 +77,7 @@ __all__ = [
     "require_positive_x",
     "sharpened",
     "smooth_term",
+    "spline_basis",
     "summarise",
     "weighted_sum",
     "x_quantiles",

@@ -44,7 +44,7 @@ class Series:
             self.weights if self.weights is self.rows.weights and not self.rows.has_weights else np.sqrt(self.weights)
         )
 
-    def summarised(self, bins: int) -> "Series":
+    def summarised(self, bins: int = 0) -> "Series":
         """The same problem on a summary. It shares the rows' own, unless y is a working response."""
         rows = self.rows
         if rows.distribution != "normal":
@@ -118,7 +118,7 @@ def take_turns(
         problems = split(data, bases(found), curve)
         proposed = [improve(series, one) for series, one in zip(problems, found, strict=True)]
         try:
-            refitted = plugin.least_squares(data, bases(proposed))
+            refitted = plugin.least_squares(data, bases(proposed), near=curve)
         except plugin.NotApplicable:
             return proposed if afresh and not round_ else list(found)
         gain, same_size = loss - plugin.lack_of_fit(data, refitted), refitted.edf == curve.edf

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from math import factorial
 from typing import Annotated, Literal
 
@@ -163,7 +164,7 @@ def _spline(data: plugin.Data, knots: list[Array], options: Options) -> plugin.C
         terms = [f"weight_{index + 1}" for index in range(len(own.mixes))]
         if options.basis == "natural":
             terms = ["height_start", *(f"height_knot_{index}" for index in range(1, len(own.knots) - 1)), "height_end"]
-        return plugin.Basis(plugin.b_splines(own.padded, own.degree, own.mixes), terms)
+        return plugin.spline_basis(partial(plugin.b_splines, own.padded, own.degree), own.mixes, terms)
 
     curve = plugin.least_squares(data, [basis(own) for own in splines])
 

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 from simulated import bend
 
 import curvewise as cw
+from curvewise._contract.data import Data
 from curvewise._numerics import influence, summary
 
 N = 12_000
@@ -86,3 +87,32 @@ def test_several_knots_are_placed_as_on_all_the_rows(model, seed, monkeypatch):
     fast = cw.fit(data, "x", "y", model).stats.sse
     monkeypatch.setattr(summary, "LEAST_ROWS_PER_BIN", 10**9)
     assert fast == pytest.approx(cw.fit(data, "x", "y", model).stats.sse, rel=1e-9)
+
+
+@pytest.mark.parametrize("curve", ["michaelis_menten", "logistic4", "asymptotic"])
+def test_a_mechanistic_curve_and_its_errors(curve, monkeypatch):
+    rng = np.random.default_rng(0)
+    x, g = rng.uniform(0, 10, N), rng.integers(2, size=N)
+    data = {"x": x, "g": g, "y": 1 + (5 + g) / (1 + np.exp(2 - x)) + rng.normal(0, 0.4, N)}
+    fast = cw.fit(data, "x", "y", f"nls curve={curve}", group="g")
+    assert fast.curve.root is not None
+    monkeypatch.setattr(summary, "LEAST_ROWS_PER_BIN", 10**9)
+    ours, theirs = fast.coefficients, cw.fit(data, "x", "y", f"nls curve={curve}", group="g").coefficients
+    assert (np.abs(ours.estimate - theirs.estimate) < 1e-3 * theirs.std_error).all()
+    assert_allclose(ours.std_error, theirs.std_error, rtol=1e-4)
+
+
+@pytest.mark.parametrize("n_groups", [1, 2, 100])
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_are_ordered_as_lexsort_orders_them(n_groups, seed):
+    rng = np.random.default_rng(seed)
+    x = [
+        rng.normal(size=4096),
+        rng.integers(-3, 3, 4096) * 1.0,
+        rng.lognormal(0, 30, 4096),
+        np.append(1e9 + rng.integers(50, size=4095) * np.spacing(1e9), -1e15),
+        np.zeros(4096),
+    ][seed]
+    group = rng.integers(n_groups, size=4096)
+    data = Data(x, group, np.empty((4096, 0)), x, np.ones(4096), n_groups)
+    np.testing.assert_array_equal(data.order(), np.lexsort((x, group)))

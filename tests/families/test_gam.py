@@ -122,7 +122,7 @@ def test_a_constrained_fit_is_the_constrained_optimum_at_any_level_of_y():
     (smooth,) = fitted.curve.details
     # In steps between spline coefficients the constraint is a bound.
     steps = np.linalg.solve(smooth.term.to_splines, np.tril(np.ones((20, 20))))
-    matrix = np.vstack([smooth.term.columns(x), np.sqrt(smooth.strength) * np.eye(20)[2:]]) @ steps
+    matrix = np.vstack([smooth.term.basis.columns(x), np.sqrt(smooth.strength) * np.eye(20)[2:]]) @ steps
     best = optimize.lsq_linear(matrix, np.r_[y + x / 3, np.zeros(18)], (np.r_[-np.inf, np.zeros(19)], np.inf), "bvls")
     np.testing.assert_allclose(heights(fitted, x), matrix[:120] @ best.x, atol=1e-6)
     assert fitted.stats.edf < fit("gam", y=y + x / 3).stats.edf

@@ -5,7 +5,7 @@ from scipy import optimize
 
 import curvewise as cw
 from curvewise import plugin
-from curvewise_plugins.periodic.periodogram import periodogram
+from curvewise_plugins.periodic.periodogram import _power, periodogram
 from curvewise_plugins.periodic.reading import Reading
 from curvewise_plugins.periodic.sentences import chance_of_noise
 
@@ -254,3 +254,10 @@ def test_a_peak_in_a_part_of_the_cycle_without_rows_is_a_guess():
 def test_refusals_name_their_cause(x, options, message):
     with pytest.raises(cw.CurvewiseError, match=message):
         fit(x, np.sin(np.arange(12.0)), **options)
+
+
+@pytest.mark.parametrize("size", [32, 2 * 3**7, 2 * 5**5, 86_400])
+def test_the_power_in_short_transforms_is_that_of_one_long_one(size):
+    values = np.random.default_rng(0).normal(size=size // 3 + 1).astype(np.float32)
+    expected = np.abs(np.fft.rfft(values.astype(float), size)[: size // 4 + 1]) ** 2
+    np.testing.assert_allclose(_power(values, size, len(expected)), expected, atol=1e-4 * expected.mean())

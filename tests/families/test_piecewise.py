@@ -1,3 +1,4 @@
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
@@ -329,3 +330,35 @@ def test_knots_may_be_dates():
 def test_refusals_name_their_cause(x, options, message):
     with pytest.raises(cw.CurvewiseError, match=message):
         fit(x, np.sin(np.arange(12.0)), **options)
+
+
+@pytest.mark.parametrize("flat", ["none", "first", "last"])
+@pytest.mark.parametrize("seed", range(8))
+def test_two_bends_are_the_global_optimum(flat, seed):
+    rng = np.random.default_rng(seed)
+    x, least = rng.lognormal(0, 0.7, 14).round(1), 1 + seed % 3
+    y, weights = np.abs(x - 1) + rng.normal(0, 0.5, 14), rng.uniform(0.3, 3, 14)
+    result = fit(x, y, {"weights": "w"}, {"w": weights}, n_knots=2, flat=flat, min_rows=least)
+
+    def cost(knots):
+        sizes = np.bincount(np.searchsorted(knots, x, side="right"), minlength=3)
+        return sse(design(x, knots, flat=flat), y, weights) if sizes.min() >= least else np.inf
+
+    distinct = np.unique(x)
+    places = np.interp(np.arange(1, 6 * len(distinct) - 5) / 6, np.arange(len(distinct)), distinct)
+    assert result.stats.sse <= min(map(cost, combinations(places, 2))) * (1 + 1e-9)
+    assert result.stats.sse == pytest.approx(cost(named(result).estimate[["knot_1", "knot_2"]].to_numpy()), rel=1e-6)
+
+
+@pytest.mark.parametrize("n_knots", [2, 3])
+def test_bends_in_many_counts_with_a_covariate_need_little_memory(n_knots):
+    rng = np.random.default_rng(0)
+    x, z = rng.uniform(0, 10, 12_000), rng.normal(size=12_000)
+    y = rng.poisson(np.exp(0.5 * np.clip(x, 3, 7) + 0.2 * z))
+    tracemalloc.start()
+    result = fit(x, y, {"covariates": ["z"], "distribution": "poisson"}, {"z": z}, n_knots=n_knots)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30e6  # a column for each of 600 places would take 58 MB
+    ours, truth = (np.column_stack([design(x, knots), z]) for knots in (result.curve.breaks, [3, 7]))
+    assert deviance(ours, y, "poisson") <= deviance(truth, y, "poisson")

@@ -1,6 +1,6 @@
 """Places along x: where a curve turns, and where it reaches a given y. Intervals invert the band, as Fieller's do."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,7 +10,8 @@ from curvewise._analysis.parameters import Parameters
 from curvewise._contract.data import Array
 from curvewise._contract.estimate import Estimate, Estimates
 
-Turn = tuple[Literal["maximum", "minimum"], Estimate]
+Kind = Literal["maximum", "minimum"]
+Turn = tuple[Kind, Estimate]
 
 # How far past the data, in ranges, a formula's band is followed before an end is called open.
 BEYOND = np.geomspace(1e-3, 1e3, 40)
@@ -18,27 +19,31 @@ BEYOND = np.geomspace(1e-3, 1e3, 40)
 ROUNDING = 1e-9
 
 
-def turning_points(effects: Effects) -> list[Turn]:
-    grid, fitted = effects.grid(400), effects.fitted
+def turning_places(effects: Effects) -> list[tuple[Kind, float]]:
+    """Where the curve turns, without the cost of intervals."""
+    grid = effects.grid(400)
     slopes = effects.plain_slope(grid)
-    tiny = ROUNDING * np.ptp(fitted.data.y) / np.ptp(grid) + 1e-11 * np.abs(effects.mean(grid)).max() / np.ptp(grid)
+    tiny = (ROUNDING * np.ptp(effects.fitted.sample.y_range) + 1e-11 * np.abs(effects.mean(grid)).max()) / np.ptp(grid)
     left, right = _sign_changes(np.where(np.abs(slopes) > tiny, slopes, 0))
-    places = _bisect(effects.plain_slope, grid[left], grid[right])
-    if not len(places):
+    places = _bisect(effects.plain_slope, grid[left], grid[right]).tolist()
+    return [("maximum" if slopes[at] > 0 else "minimum", place) for at, place in zip(left, places, strict=True)]
+
+
+def turning_points(effects: Effects, turns: Sequence[tuple[Kind, float]] | None = None) -> list[Turn]:
+    """Every turn with its interval, or only these `turns`."""
+    turns = turning_places(effects) if turns is None else turns
+    if not turns:
         return []
+    fitted, places = effects.fitted, np.array([place for _, place in turns])
     found = _with_intervals(effects, places, effects.slope, effects.plain_slope, 0.0)
     # At a corner the slope never passes through zero, and the turn is as uncertain as the corner's place.
-    parameters = Parameters(fitted, effects.level)
+    parameters, near = Parameters(fitted, effects.level), 1e-6 * np.ptp(fitted.sample.x_range(effects.group))
     for corner in parameters.of_group(effects.group):
-        for index, place in enumerate(places):
-            if (
-                corner.on_x
-                and corner.estimate in fitted.curve.breaks
-                and abs(corner.estimate - place) < 1e-6 * np.ptp(grid)
-            ):
+        if corner.on_x and corner.estimate in fitted.curve.breaks:
+            for index in np.flatnonzero(np.abs(places - corner.estimate) < near):
                 own, slope = parameters.estimate(corner), found[index]
                 found[index] = Estimate(own.value, own.std_error, min(own.low, slope.low), max(own.high, slope.high))
-    return [("maximum" if slopes[at] > 0 else "minimum", each) for at, each in zip(left, found, strict=True)]
+    return [(kind, each) for (kind, _), each in zip(turns, found, strict=True)]
 
 
 def inverse(effects: Effects, y: float) -> list[Estimate]:

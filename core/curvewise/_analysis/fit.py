@@ -115,8 +115,8 @@ class Fit(Fitted):
             raise CurvewiseError("This fit has no groups to compare. Fit it with group=... first.")
         x, parts = self.sample.to_x(at), []
         for earlier, later in combinations(self._effects(given, level), 2):
-            found, versus = later.minus(earlier.group, x), [self.sample.groups[earlier.group]] * len(x)
-            parts.append((later.group, found, {"versus": np.array(versus, dtype=object), "p_value": found.p_value}))
+            found = later.minus(earlier.group, x)
+            parts.append((later.group, found, {"versus": np.full(len(x), earlier.group), "p_value": found.p_value}))
         return self._along(x, parts)
 
     def turning_points(self, given: Given = None, level: float = 0.95) -> pd.DataFrame:
@@ -219,11 +219,16 @@ class Fit(Fitted):
 
     def _along(self, x: Array, parts: list[tuple[int, Estimates, dict[str, Any]]]) -> pd.DataFrame:
         """A table with a row for each part and x."""
-        groups = np.array(self.sample.groups, dtype=object)[[group for group, _, _ in parts]]
-        table = {"group": np.repeat(groups, len(x)), "x": self.sample.from_x(np.tile(x, len(parts)))}
+        groups = self._group_column([group for group, _, _ in parts], len(x))
+        table = {"group": groups, "x": self.sample.from_x(np.tile(x, len(parts)))}
         table |= {name: np.concatenate([getattr(part[1], field) for part in parts]) for name, field in NUMBERS.items()}
         table |= {name: np.concatenate([part[2][name] for part in parts]) for name in parts[0][2]}
-        return pd.DataFrame(table).infer_objects()
+        if "versus" in table:
+            table["versus"] = self._group_column(table["versus"])
+        return pd.DataFrame(table, copy=False)
+
+    def _group_column(self, codes: Any, repeats: int = 1) -> pd.Index:
+        return pd.Index(self.sample.groups).take(np.repeat(codes, repeats))
 
     def _listing(
         self, rows: Iterable[tuple[int | None, Any, Estimate, bool]], key: str | None, p_value: bool = False

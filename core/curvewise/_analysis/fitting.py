@@ -34,6 +34,7 @@ class Fitter:
         self.family, self.seed, self.isolated = model.installed, seed, model.isolated
         self.options = options_for(model, sample)
         self.power = sample.spec.variance_power
+        self.draws = self.family.takes("fit", "rng")
         data = sample.data
         needs = {
             "covariates": (bool(sample.terms), "it cannot hold covariates fixed"),
@@ -64,7 +65,8 @@ class Fitter:
 
     def _call(self, data: Data) -> Curve:
         call = call_apart if self.isolated else InstalledFamily.call
-        curve = call(self.family, "fit", data=data, options=self.options, rng=np.random.default_rng(self.seed))
+        rng = np.random.default_rng(self.seed) if self.draws else None  # seeding costs as much as a small fit
+        curve = call(self.family, "fit", data=data, options=self.options, rng=rng)
         if not isinstance(curve, Curve):
             raise FamilyFailed(f"the family {self.family.name!r} returned {type(curve).__name__}, not a plugin.Curve")
         return _guarded(curve, self.family.name)

@@ -36,8 +36,8 @@ def against(fit: Fitted, simpler: Fitted) -> FTest:
     # The directions that the larger fit adds, tested with its own noise model.
     aligned = theirs[np.argsort(ours)]
     overlap, shift = np.zeros((1, 1)), np.zeros(1)
-    for run, pull, _ in fit.influence.walk():
-        weighted = pull.T * np.sqrt(fit.influence.weights[run])
+    for run, _ in fit.data.chunks():
+        weighted = fit.influence.of(run)[0].T * np.sqrt(fit.influence.weights[run])
         overlap = overlap + weighted @ (simpler.gradient_at(simpler.data.take(aligned[run])) @ simpler.noise.root)
         shift = shift + weighted @ (fit.values[run] - values[run])
     added = np.linalg.svd(overlap)[0][:, -_added(fit, simpler) :].T

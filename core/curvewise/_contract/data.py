@@ -103,6 +103,11 @@ class Data(Rows):
         }
         return replace(self, x=x, **others)
 
+    def chunks(self) -> Iterator[tuple[slice, Self]]:
+        if len(self.x) > CHUNK and "chunks" not in self.cache:
+            self.cache["chunks"] = list(super().chunks())
+        return iter(self.cache.get("chunks") or super().chunks())
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__} | {"cache": {}}
 
@@ -145,10 +150,21 @@ class Data(Rows):
 
     def order(self) -> Codes:
         """The positions that sort the rows by group, and by x within each group."""
-        order = np.argsort(self.x)
-        if self.n_groups == 1:
-            return order
-        return order[np.argsort(self.group[order].astype(np.int16), kind="stable")]
+        # Whole numbers that hold the group, a rounded x and the position sort several times faster than argsort does.
+        (low, high), position_bits = self.x_range, len(self.x).bit_length()
+        x_bits = 62 - position_bits - int(self.n_groups).bit_length()
+        keys = ((self.x - low) * (2.0**x_bits / (high - low or 1))).astype(np.intp)
+        if self.n_groups > 1:
+            keys |= self.group << (x_bits + 1)
+        keys <<= position_bits
+        keys |= np.arange(len(keys))
+        keys.sort()
+        tied = (keys[1:] ^ keys[:-1]) < 1 << position_bits
+        keys &= (1 << position_bits) - 1
+        unsure = np.flatnonzero(np.append(tied, False) | np.append(False, tied))
+        rows = keys[unsure]
+        keys[unsure] = rows[np.lexsort((self.x[rows], self.group[rows]))]
+        return keys
 
     def sorted(self) -> Data:
         """The same rows by group, and by x within each group."""

@@ -11,7 +11,8 @@ import numpy as np
 
 from curvewise._contract.data import Array, Codes, Data
 
-BINS = 256
+# Unless more are asked for, the groups share this many bins, though each has at least the second number.
+BINS, LEAST_BINS = 256, 64
 # A bin whose scatter is this many times its noise hides a step or a sharp bend, and is split.
 ROUGH = 1.5
 SPLIT_INTO, SPLIT_ROUNDS = 8, 6
@@ -29,15 +30,14 @@ class Binning:
     @staticmethod
     def of(rows: Data, bins: int) -> Binning:
         """Equal-count, equal-width and (near the low end) geometric edges together, so that skewed x is covered too."""
-        per_group = bins if bins > BINS else max(bins // 4, round(bins / rows.n_groups))
         found = []
         for first, end in pairwise(_group_ends(rows)):
             x = rows.x[first:end]
-            edges = [x[np.linspace(0, len(x) - 1, min(per_group, BINS) // 2).astype(int)]]
-            edges.append(np.linspace(x[0], x[-1], per_group if bins > BINS else per_group // 2))
-            edges.append(x[np.geomspace(1, len(x), per_group // 16).astype(int) - 1])
+            edges = [x[np.linspace(0, len(x) - 1, min(bins, BINS) // 2).astype(int)]]
+            edges.append(np.linspace(x[0], x[-1], bins if bins > BINS else bins // 2))
+            edges.append(x[np.geomspace(1, len(x), bins // 16).astype(int) - 1])
             starts = np.unique(np.searchsorted(x, np.concatenate(edges)))
-            found.append(first + _split_rough(x, rows.y[first:end], starts, per_group))
+            found.append(first + _split_rough(x, rows.y[first:end], starts, bins))
         return Binning(rows, np.concatenate(found))
 
     @cached_property
@@ -71,6 +71,11 @@ class Binning:
                 first, end = edges[max(at - 2, bins[0])], edges[min(at + 1, bins[-1] + 1)]
                 found.append(first + 1 + np.flatnonzero(np.diff(self.rows.x[first:end])))
         return Binning(self.rows, np.unique(np.concatenate(found)))
+
+
+def usual_bins(data: Data) -> int:
+    """For each group."""
+    return max(round(BINS / data.n_groups), LEAST_BINS)
 
 
 def _group_ends(rows: Data) -> list[int]:

@@ -42,6 +42,15 @@ class Basis:
     expressions: Sequence[str] | None = None
     """What each reported coefficient multiplies in the equation, such as "1" and "log(x)"."""
     searched: Sequence[Searched] = ()
+    mixed: Callable[[Array], Columns] | None = None
+    """Given a matrix, a function that gives the columns times it, where that is quicker than making them all."""
+
+    def combined(self, coefficients: Array) -> Callable[[Array], Array]:
+        """The curve that has these coefficients."""
+        if self.mixed is None:
+            return lambda x: self.columns(x) @ coefficients
+        alone = self.mixed(coefficients[:, None])
+        return lambda x: alone(x)[:, 0]
 
 
 class Design:
@@ -59,21 +68,29 @@ class Design:
     def shared_columns(self, rows: Rows) -> Array:
         return np.hstack([rows.covariates, self.extra(rows)]) if self.extra else rows.covariates
 
-    def predict(self, rows: Rows, coefficients: Array) -> Array:
-        values = np.empty(len(rows.x))
-        for run, chunk in rows.chunks():
-            for group, chosen in chunk.groups():
-                values[run][chosen] = self.bases[group].columns(chunk.x[chosen]) @ coefficients[self.blocks[group]]
-            if self.width > self.shared.start:
-                values[run] += self.shared_columns(chunk) @ coefficients[self.shared]
-        return values
+    def predictor(self, coefficients: Array) -> Callable[[Rows], Array]:
+        curves = [basis.combined(coefficients[block]) for basis, block in zip(self.bases, self.blocks, strict=True)]
 
-    def reduce(self, data: Data, current: Array | None = None) -> Triangle:
-        """The least-squares problem or, for a non-normal y, the one that matches it near the `current` coefficients."""
+        def predict(rows: Rows) -> Array:
+            values = np.empty(len(rows.x))
+            for run, chunk in rows.chunks():
+                for group, chosen in chunk.groups():
+                    values[run][chosen] = curves[group](chunk.x[chosen])
+                if self.width > self.shared.start:
+                    values[run] += self.shared_columns(chunk) @ coefficients[self.shared]
+            return values
+
+        return predict
+
+    def reduce(self, data: Data, current: Array | None = None, guess: Array | None = None) -> Triangle:
+        """The least-squares problem or, for a non-normal y, the one that matches it near a curve.
+
+        That curve has the `current` coefficients or, before there are any, the values in `guess` at the rows.
+        """
         link = LINKS.get(data.distribution)
         found: list[list[Array]] = [[] for _ in self.bases]
         hidden = data.sse() if data.is_summary and not link else 0.0
-        for _, chunk in data.chunks():
+        for run, chunk in data.chunks():
             shared = self.shared_columns(chunk)
             for group, chosen in chunk.groups():
                 own = self.bases[group].columns(chunk.x[chosen])
@@ -82,9 +99,8 @@ class Design:
                 y, weights = chunk.y[chosen], chunk.weights[chosen]
                 if link:
                     if current is None:
-                        values = link.scale(
-                            (np.clip(y, 0, 1 if data.distribution == "binomial" else None) + data.y_mean) / 2
-                        )
+                        assert guess is not None
+                        values = guess[run][chosen]
                     else:
                         values = matrix[:, :-1] @ np.concatenate([current[self.blocks[group]], current[self.shared]])
                     residuals, weights = link.working(y, weights, values)

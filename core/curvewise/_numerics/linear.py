@@ -5,21 +5,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from curvewise._contract.curve import Coefficient, Curve, Response
-from curvewise._contract.data import CHUNK, Array, Data, Rows
+from curvewise._contract.data import Array, Data, Rows
 from curvewise._contract.errors import NotApplicable
 from curvewise._numerics.design import Basis, Columns, Design
 from curvewise._numerics.domain import require_positive
-from curvewise._numerics.links import LINKS
-from curvewise._numerics.summary import summarise, transformed
-from curvewise._numerics.triangle import Solution, Triangle, solve
-
-Solver = Callable[[Triangle], Solution]
-
-MOST_REWEIGHTINGS = 60
-# Reweighting stops when a step moves the fit by this many squared standard errors, or fewer.
-SETTLED = 1e-9
-# Convergence is quadratic, so after a step this small from a summary's fit the next would be below SETTLED.
-NEARLY_SETTLED = 1e-2
+from curvewise._numerics.reweighting import reweighted
+from curvewise._numerics.summary import transformed
+from curvewise._numerics.triangle import Solution, Solver, solve
 
 
 def least_squares(
@@ -29,11 +21,13 @@ def least_squares(
     response: Response | None = None,
     extra: Callable[[Rows], Array] | None = None,
     solver: Solver = solve,
+    near: Curve | None = None,
 ) -> Curve:
     """Fit a basis (or one for each group) by weighted least squares, or by likelihood for a non-normal y.
 
     `response` transforms y first. `extra` adds columns that all groups share. `solver` replaces ordinary least squares,
-    for a penalty or a constraint; the `details` of its solution become the curve's.
+    for a penalty or a constraint; the `details` of its solution become the curve's. A fit by likelihood is quicker from
+    a curve that is `near` the answer.
     """
     one_or_more = Basis(basis) if callable(basis) else basis
     bases = [one_or_more] * data.n_groups if isinstance(one_or_more, Basis) else one_or_more
@@ -45,46 +39,9 @@ def least_squares(
             require_positive(data.y + response.shift, data.y_name, what, or_zero=response.power > 0)
         data = transformed(data, response)
     design = Design(data, bases, extra)
-    if data.distribution == "normal":
-        solution = solver(design.reduce(data))
-    else:
-        solution = _reweight(design, data, solver, smooth_in_x=not extra)
+    is_normal = data.distribution == "normal"
+    solution = solver(design.reduce(data)) if is_normal else reweighted(design, data, solver, near)
     return _curve(design, solution, data.covariate_terms, response)
-
-
-def _reweight(design: Design, data: Data, solver: Solver, smooth_in_x: bool) -> Solution:
-    """Iteratively reweighted least squares. Many rows start from their summary's answer, and need a step or two."""
-    if data.y_mean <= 0 or (data.distribution == "binomial" and data.y_mean >= 1):
-        raise NotApplicable(f"{data.y_name} does not vary in these rows")
-    link = LINKS[data.distribution]
-    tolerance = SETTLED
-    if len(data.x) > CHUNK and smooth_in_x and not data.is_summary and summarise(data).is_summary:
-        current, tolerance = _reweight(design, summarise(data), solver, False).coefficients, NEARLY_SETTLED
-    else:
-        current = solver(design.reduce(data)).coefficients
-
-    def loss(coefficients: Array) -> float:
-        return float(data.weights @ link.loss(data.y, design.predict(data, coefficients)))
-
-    for round_ in range(MOST_REWEIGHTINGS):
-        triangle = design.reduce(data, current)
-        solution = solver(triangle)
-        step = solution.coefficients - current
-        size = float(np.sum((triangle.matrix @ step) ** 2))
-        if size <= tolerance:
-            if data.distribution == "binomial" and loss(solution.coefficients) < 1e-6:
-                raise NotApplicable(
-                    f"it separates the two values of {data.y_name} perfectly, so its steepness is unbounded"
-                )
-            return solution
-        # A penalty may fairly give up as much fit as its step is long; losing more than that is an overshoot.
-        if size > 10:
-            before = loss(current)
-            while not loss(current + step) <= before + size and size > 1:
-                step, size = step / 2, size / 4
-        # A gamma's weights are only the expected curvature, so under a poor curve its full steps can swing for ever.
-        current = current + step / (2 if data.distribution == "gamma" and round_ >= 10 else 1)
-    raise NotApplicable("its fit does not settle, as when some range of x holds only one outcome")
 
 
 def _curve(design: Design, solution: Solution, covariate_terms: Sequence[str], response: Response | None) -> Curve:
@@ -133,7 +90,7 @@ def _curve(design: Design, solution: Solution, covariate_terms: Sequence[str], r
         column = design.shared.start + index
         coefficients.append(Coefficient(term, float(solved[column]), unit[column], covariate=index))
     return Curve(
-        predict=lambda rows: design.predict(rows, solved),
+        predict=design.predictor(solved),
         jacobian=jacobian,
         root=None if moving else solution.root,
         coefficients=tuple(coefficients),

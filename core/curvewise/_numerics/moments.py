@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
@@ -19,6 +20,7 @@ class Moments:
     cross: Array
     """v′v over all bins."""
     extent: Array
+    """Rows: the least x, and the greatest."""
 
 
 def _values(rows: Data, response: Response | None) -> Array:
@@ -50,20 +52,20 @@ def moments_of(rows: Data, binning: Binning, response: Response | None) -> Momen
         terms = [chunk.weights, wu, wuu, wuu * u, wv[-1] * v[-1], *wv, *(wv * u)]
         sums[1:, bins] += [np.add.reduceat(term, starts) for term in terms]
         cross += wv @ v.T
-    extent = np.tile([np.inf, -np.inf], (len(scale), 1))
-    extent[filled] = np.column_stack([rows.x[firsts], rows.x[ends - 1]])
+    extent = np.tile([[np.inf], [-np.inf]], len(scale))
+    extent[:, filled] = rows.x[firsts], rows.x[ends - 1]
     return Moments(sums, cross, extent)
 
 
 def points_of(parts: Sequence[Moments], binning: Binning, response: Response | None) -> Data:
     """The summary of all the rows behind these moments."""
     whole, anchors = binning.rows, _anchors(binning, response)
-    totals, extents = np.sum([part.sums for part in parts], axis=0), np.array([part.extent for part in parts])
+    totals, extents = reduce(np.add, (part.sums for part in parts)), np.array([part.extent for part in parts])
     filled = totals[0] > 0
     count, weight, *sums = totals[:, filled]
     means = np.array(sums) / weight
     (centre, u2, u3, yy), (level, uv) = means[:4], np.split(means[4:], 2)
-    extent = np.column_stack([extents[:, :, 0].min(axis=0), extents[:, :, 1].max(axis=0)])[filled]
+    extent = np.column_stack([extents[:, 0].min(axis=0), extents[:, 1].max(axis=0)])[filled]
     variance = u2 - centre**2
     spread = (extent[:, 1] > extent[:, 0]) & (variance > 1e-13)
     sd = np.sqrt(np.where(spread, variance, 1.0))

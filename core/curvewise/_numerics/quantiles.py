@@ -9,7 +9,7 @@ def x_quantiles(data: Data, shares: Array) -> Array:
     """The x below which each share of the real rows lies, as R's `quantile` has it. A summary gives nearly the same."""
     found: Array
     if data.counts is None or data.extent is None:
-        found = np.interp(shares, np.linspace(0, 1, data.n), np.sort(data.x))
+        found = np.interp(shares * (data.n - 1), np.arange(float(data.n)), np.sort(data.x))
         return found
     order = np.argsort(data.x)
     x, counts = data.x[order], data.counts[order]

@@ -68,7 +68,7 @@ class Reml:
             self.is_tuned = self.calls >= MOST_TUNINGS or (self.calls > 1 and moved < SETTLED_EDF)
         self.calls += 1
         solution = solve(problem.penalised())
-        edf = 1 - np.square(solution.root * ridge[:, None]).sum(axis=1)
+        edf = 1 - ridge**2 * np.einsum("ij,ij->i", solution.root, solution.root)
         tuning = Tuning(solution.coefficients, self.strengths.copy(), edf)
         return Solution(solution.coefficients, solution.root, float(edf.sum()), tuning)
 
@@ -120,6 +120,7 @@ class _Problem:
         self.corner = whole[self.first_shared :, self.first_shared :]
         self.rows = [np.hstack([whole[block, block], whole[block, self.first_shared :]]) for block in triangle.blocks]
         self.reduced: dict[int, Array] = {}
+        self.spectra: dict[int, tuple[Array, Array]] = {}
 
     def set_penalty(self, index: int, run: slice, strength: float) -> None:
         self.ridge[run] = np.sqrt(strength)
@@ -153,8 +154,11 @@ class _Problem:
         size, last = run.stop - run.start, matrix.shape[1] - 1
         order = [*range(first), *range(first + size, last), *range(first, first + size), last]
         corner = upper(matrix[:, order])[-size - 1 :, -size - 1 :]
-        directions, sizes, *_ = lapack.dgesdd(corner[:-1, :-1])
-        return sizes**2, (corner[:-1, -1] @ directions) ** 2, float(corner[-1, -1] ** 2)
+        # Without shared columns, the other penalties change only what is left over.
+        if index not in self.spectra or len(self.corner) > 1:
+            directions, sizes, *_ = lapack.dgesdd(corner[:-1, :-1])
+            self.spectra[index] = sizes**2, (corner[:-1, -1] @ directions) ** 2
+        return *self.spectra[index], float(corner[-1, -1] ** 2)
 
     def penalised(self) -> Triangle:
         """The ordinary least-squares problem that has the penalised one's answer."""

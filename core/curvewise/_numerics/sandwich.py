@@ -50,12 +50,13 @@ def _by_row(influence: Influence, dispersion: float) -> tuple[Array, DegreesOfFr
     top, pull, response = top[informative], pull[informative], response[informative]
     maker = np.eye(len(top)) - response @ pull.T
     squares = maker * maker.T / np.outer(1 - leverage[top], 1 - leverage[top])
-    is_projection = not influence.curve.influence
-    everyone = np.eye(len(meat)) if is_projection else meat / max(dispersion, 1e-300)
+    # For a projection the pulls' cross-products are the identity.
+    everyone = meat / max(dispersion, 1e-300) if influence.curve.influence else None
 
     def df_of(loadings: Array) -> Array:
         shares = (loadings @ pull.T) ** 2
-        total = np.maximum(np.einsum("ij,ij->i", loadings @ everyone, loadings), shares.sum(axis=1))
+        total = np.vecdot(loadings if everyone is None else loadings @ everyone, loadings)
+        total = np.maximum(total, shares.sum(axis=1))
         # The rows outside the top are taken to share the rest equally.
         rest = (total - shares.sum(axis=1)) ** 2 / (len(leverage) - len(top)) if len(leverage) > MOST_ROWS else 0
         if len(leverage) <= MOST_ROWS and influence.curve.smoother:
@@ -69,10 +70,11 @@ def _by_row(influence: Influence, dispersion: float) -> tuple[Array, DegreesOfFr
 def _by_cluster(influence: Influence, cluster: Codes, dispersion: float) -> tuple[Array, DegreesOfFreedom]:
     n_clusters, width = int(cluster.max()) + 1, influence.root.shape[1]
     scores, leverage = np.zeros((n_clusters, width)), np.zeros(n_clusters)
-    for run, pull, own in influence.walk():
-        present, codes = np.unique(cluster[run], return_inverse=True)
-        scores[present] += sparse.csr_array((influence.residuals[run], (codes, np.arange(len(codes))))) @ pull
-        leverage[present] += np.bincount(codes, own)
+    for run in influence.walk():
+        present, codes = np.unique(cluster[run.rows], return_inverse=True)
+        by_cluster = sparse.csr_array((influence.residuals[run.rows], (codes, np.arange(len(codes)))))
+        scores[np.ix_(present, run.columns)] += by_cluster @ run.pull
+        leverage[present] += np.bincount(codes, run.leverage)
 
     # Each of these holds a square matrix, so a wide model keeps fewer.
     top = np.argsort(-leverage, kind="stable")[: min(MOST_CLUSTERS, max(50, 4_000_000 // width**2))]

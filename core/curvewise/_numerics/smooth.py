@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -11,7 +10,6 @@ from curvewise._contract.curve import Curve
 from curvewise._contract.data import Array, Codes, Data, Rows
 from curvewise._contract.errors import NotApplicable
 from curvewise._numerics.binning import BINS
-from curvewise._numerics.design import Basis, Design
 from curvewise._numerics.linear import least_squares
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.reml import Reml, Tuning
@@ -122,11 +120,11 @@ def _fit(points: Data, terms: Sequence[Smooth], smooth: Sequence[int], constrain
 
     def bends(rows: Rows) -> Array:
         pairs = zip(shared, smooth, strict=True)
-        return np.hstack([term.columns(rows.covariates[:, column])[:, 2:] for term, column in pairs])
+        return np.hstack([term.basis.columns(rows.covariates[:, column])[:, 2:] for term, column in pairs])
 
     curve = least_squares(
         points,
-        [Basis(term.columns, ()) for term in own],
+        [term.basis for term in own],
         extra=bends if smooth else None,
         solver=(lambda triangle: constrain(own, triangle, reml(triangle))) if constrain else reml,
     )
@@ -139,11 +137,7 @@ def _fit(points: Data, terms: Sequence[Smooth], smooth: Sequence[int], constrain
         for term, used, strength in zip(terms, columns, tuning.strengths, strict=True)
     )
     straight = tuple(each for each in curve.coefficients if each.covariate not in smooth)
-    # Each group's curve is one spline, which is several times quicker to work out than all of its columns.
-    whole = [Basis(each.term.mixed(each.term.to_splines @ each.coefficients[:, None])) for each in fitted[: len(own)]]
-    coefficients = np.append(np.ones(len(own)), tuning.coefficients[covariates.start :])
-    predict = partial(Design(points, whole, bends if smooth else None).predict, coefficients=coefficients)
-    return replace(curve, predict=predict, coefficients=straight, smoother=True, details=fitted)
+    return replace(curve, coefficients=straight, smoother=True, details=fitted)
 
 
 def _too_stiff(points: Data, curve: Curve, axes: Sequence[_Axis]) -> list[bool]:

@@ -1,12 +1,13 @@
 """B-splines, and the smooth terms that are built from them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from curvewise._contract.data import Array
+from curvewise._numerics.design import Basis, Columns
 
 # Knots stay evenly spaced unless some point is this much further along the rows than along the range, or less far.
 UNEVEN = 0.25
@@ -31,8 +32,13 @@ class Smooth:
         return int(self.to_splines.shape[1])
 
     @property
-    def columns(self) -> Callable[[Array], Array]:
-        return self.mixed(self.to_splines)
+    def basis(self) -> Basis:
+        return spline_basis(self.mixed, self.to_splines, ())
+
+
+def spline_basis(mixed: Callable[[Array], Columns], mixes: Array, terms: Sequence[str]) -> Basis:
+    """Its curve is one spline, which is several times quicker to work out than all of its columns."""
+    return Basis(mixed(mixes), terms, mixed=lambda weights: mixed(mixes @ weights))
 
 
 def b_splines(knots: Array, degree: int, mixes: Array) -> Callable[[Array], Array]:

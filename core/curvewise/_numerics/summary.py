@@ -13,17 +13,20 @@ import numpy as np
 
 from curvewise._contract.curve import Response
 from curvewise._contract.data import Array, Codes, Data
-from curvewise._numerics.binning import BINS, Binning
+from curvewise._numerics.binning import Binning, usual_bins
 from curvewise._numerics.moments import Moments, moments_of, points_of
 
 # With fewer rows than this per bin a summary saves too little to be worth its small error.
 LEAST_ROWS_PER_BIN = 6
+# Training sets of real rows are kept for the next model, unless they are larger than this.
+MOST_ROWS_KEPT = 10_000
 
 
-def summarise(data: Data, bins: int = BINS) -> Data:
-    """The rows as about twice `bins` weighted points, sorted by group and x; or the rows themselves when they are few.
+def summarise(data: Data, bins: int = 0) -> Data:
+    """The rows as two weighted points a bin, sorted by group and x; or the rows themselves when they are few.
 
     It suits any model that is smooth in x across a bin and linear in the covariates. Search on it, then fit `data`.
+    `bins` asks for at least that many in each group, where the usual few hundred in all are too few.
     """
     return Source.of(data).summary(bins)
 
@@ -33,7 +36,7 @@ def sharpened(data: Data, places: Sequence[Array]) -> Data:
     source = Source.of(data)
     if not source.summary().is_summary:
         return data
-    binning = source.compressor.binning(BINS).opened_around(places)
+    binning = source.compressor.binning(usual_bins(data)).opened_around(places)
     return points_of([moments_of(data.sorted(), binning, None)], binning, None)
 
 
@@ -77,10 +80,12 @@ class Source:
         rows.cache["source"] = self
         return rows
 
-    def summary(self, bins: int = BINS) -> Data:
+    def summary(self, bins: int = 0) -> Data:
         whole = self.compressor.whole
+        bins = max(bins, usual_bins(whole))
+        is_small = len(whole.x) < LEAST_ROWS_PER_BIN * bins * whole.n_groups
         # A link function makes the fit nonlinear in the covariates, so their moments are not enough.
-        if len(whole.x) < LEAST_ROWS_PER_BIN * bins or (whole.distribution != "normal" and whole.covariate_terms):
+        if is_small or (whole.distribution != "normal" and whole.covariate_terms):
             return self.rows()
         summary = self.compressor.summary(self.left_out, self.response, bins)
         summary.cache.update(source=self, bins=bins)
@@ -107,7 +112,7 @@ class Compressor:
         if left_out in self._training:
             return self._training[left_out]
         rows = self.whole.take(np.flatnonzero(self.folds != left_out))
-        if len(rows.x) < LEAST_ROWS_PER_BIN * BINS:  # larger sets are too big to keep
+        if len(rows.x) < MOST_ROWS_KEPT:
             self._training[left_out] = rows
         return rows
 

@@ -1,6 +1,6 @@
 """Least squares on any number of rows, reduced by QR to one small triangle."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -39,6 +39,9 @@ class Solution:
     details: object = None
 
 
+Solver = Callable[[Triangle], Solution]
+
+
 def upper(matrix: Array) -> Array:
     """The square R of a QR decomposition. It may overwrite `matrix`."""
     rows, columns = matrix.shape
@@ -64,7 +67,7 @@ def stack(triangles: Iterable[Array]) -> Array:
 def solve(triangle: Triangle) -> Solution:
     """Ordinary least squares."""
     matrix = triangle.matrix
-    dependent = np.abs(matrix.diagonal()) <= COLLINEAR * np.sqrt((matrix * matrix).sum(axis=0))
+    dependent = np.abs(matrix.diagonal()) <= COLLINEAR * np.sqrt(np.einsum("ij,ij->j", matrix, matrix))
     if dependent.any():
         if dependent.argmax() >= triangle.blocks[-1].stop:
             raise NotApplicable("a covariate repeats what x, the groups or the other covariates already say")

@@ -20,8 +20,8 @@ ROWS_PER_COEFFICIENT = 3
 CLOSE, VERTICES_TIMES_ROWS, MOST_FOR_KINKS = Mesh(7, 48), 32_000, 240
 # A chosen span has no such curve to match, so it steps over the kinks, which would read as turning points.
 COARSE = Mesh(4, 32)
-# Below this span (or with groups, which share the bins) the usual summary has too few bins in a window.
-NARROW_SPAN, FINE_BINS = 0.15, 768
+# A summary needs this many bins in a window, up to a limit for each group.
+BINS_IN_WINDOW, MOST_BINS = 38, 768
 # R's family="symmetric": three reweightings, with no weight beyond six times the median absolute residual.
 REWEIGHTINGS, CUTOFF = 3, 6.0
 # Outliers keep a trace of weight, so that a window that holds nothing else still has a fit.
@@ -67,8 +67,8 @@ def _mesh(data: plugin.Data, span: float | None) -> Mesh:
 
 
 def _with_spans(data: plugin.Data, spans: Sequence[float], degree: int, mesh: Mesh) -> plugin.Curve:
-    is_fine = min(spans) < NARROW_SPAN * data.n_groups
-    groups = (plugin.summarise(data, FINE_BINS) if is_fine else plugin.summarise(data)).by_group()
+    bins = 2 ** int(np.ceil(np.log2(BINS_IN_WINDOW / min(spans))))  # rounded, so that the folds ask for the same
+    groups = plugin.summarise(data, min(bins, MOST_BINS)).by_group()
     parts = [_Part(group, *fit_kernel(group, span, degree, mesh)) for group, span in zip(groups, spans, strict=True)]
     return _curve(parts, data.covariate_terms)
 
@@ -91,8 +91,7 @@ class _Part:
     """One group's smoother, and what it makes of that group's y and covariates."""
 
     def __init__(self, group: plugin.Data, kernel: Kernel, shares: Array) -> None:
-        self.kernel, self.spread = kernel, kernel.between(np.eye(len(kernel.vertices)))
-        spread = self.spread(group.x)
+        self.kernel, spread = kernel, kernel.spread(group.x)
         # Shares sum to 1 only to rounding, which a y far from zero would magnify.
         level = group.y.mean()
         self.y, self.covariates = level + shares @ (group.y - level), shares @ group.covariates
@@ -124,7 +123,7 @@ def _curve(parts: Sequence[_Part], covariate_terms: Sequence[str]) -> plugin.Cur
         matrix = np.zeros((len(rows.x), width))
         matrix[:, shared] = rows.covariates
         for group, chosen in rows.groups():
-            matrix[chosen, blocks[group]] = parts[group].spread(rows.x[chosen])
+            matrix[chosen, blocks[group]] = parts[group].kernel.spread(rows.x[chosen])
         return matrix
 
     def influence(rows: plugin.Data) -> Array:

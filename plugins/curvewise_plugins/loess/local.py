@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -56,10 +57,23 @@ class Kernel:
             shares[rows, near] = (windows * _quadratic(self.polynomial[:, near], offsets)).T
         return shares
 
+    def spread(self, x: Array) -> Array:
+        """How the curve at each x moves with each vertex's value (a column)."""
+        count, spread = len(self.vertices), np.zeros((len(x), len(self.vertices)))
+        first = np.minimum(np.maximum(self.vertices.searchsorted(x, "right") - 2, 0), max(count - 4, 0))
+        rows, near = np.arange(len(x))[:, None], first[:, None] + np.arange(min(count, 4))
+        spread[rows, near] = self._combs(x)[rows, near % 4]
+        return spread
+
+    @cached_property
+    def _combs(self) -> Callable[[Array], Array]:
+        """A piece rests on four vertices in a row, so curves through every fourth one tell them all apart."""
+        return self.between(np.eye(4)[np.arange(len(self.vertices)) % 4])
+
     def between(self, values: Array) -> Callable[[Array], Array]:
         """Cubic Hermite curves through each column of `values`, which has a row for each vertex."""
-        steps = np.diff(self.vertices)[:, None]
-        chords = np.diff(values, axis=0) / steps
+        steps = (self.vertices[1:] - self.vertices[:-1])[:, None]
+        chords = (values[1:] - values[:-1]) / steps
         before, after = steps[:-1], steps[1:]
         slopes = (after * chords[:-1] + before * chords[1:]) / (before + after)
         leaving, arriving = chords.copy(), chords.copy()
@@ -70,7 +84,8 @@ class Kernel:
         controls = values.repeat(3, axis=0)[1:-1]
         controls[1::3] += leaving * steps / 3
         controls[2::3] -= arriving * steps / 3
-        return plugin.b_splines(np.r_[self.vertices[0], self.vertices.repeat(3), self.vertices[-1]], 3, controls)
+        knots = np.concatenate([self.vertices[:1], self.vertices.repeat(3), self.vertices[-1:]])
+        return plugin.b_splines(knots, 3, controls)
 
 
 def tricube(x: Array, vertices: Array, radii: Array) -> Array:

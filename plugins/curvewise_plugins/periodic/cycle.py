@@ -30,8 +30,10 @@ def waves(turns: Array, harmonics: int) -> Complex:
     """cos + i·sin of each harmonic, along a new first axis, after so many turns of the cycle."""
     found = np.empty((harmonics, *turns.shape), complex)
     if harmonics:
-        angles = 2 * np.pi * (turns - np.rint(turns))
-        found[0].real, found[0].imag = np.cos(angles), np.sin(angles)
+        # The half-angle formulas: one tangent is several times quicker than a sine and a cosine.
+        tangent = np.tan(np.pi * (turns - np.rint(turns)))
+        twice_cos_squared = 2 / (1 + tangent * tangent)
+        found[0].real, found[0].imag = twice_cos_squared - 1, twice_cos_squared * tangent
     for harmonic in range(1, harmonics):
         np.multiply(found[harmonic - 1], found[0], out=found[harmonic])
     return found

@@ -4,6 +4,7 @@ Rows are moved to the nearest point of a fine even grid, and two FFTs then give 
 grid exactly (Zechmeister and Kürster, 2009). It only has to shortlist: its peaks are polished on the true x.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,7 +40,8 @@ class Periodogram:
         shift = np.where((before < 0) | (after < 0), 0, (after - before) / (2 * (2 * height - before - after)))
         heights = height + shift * (after - before) / 4
         best = np.argsort(-heights)[:most]
-        return np.interp(at + shift, np.arange(len(self.gains)), self.frequencies)[best], heights[best]
+        neighbours = self.frequencies[at + np.sign(shift).astype(int)]
+        return (self.frequencies[at] + np.abs(shift) * (neighbours - self.frequencies[at]))[best], heights[best]
 
     def at(self, frequencies: Array) -> Array:
         return np.interp(frequencies, self.frequencies, self.gains, left=0, right=0)
@@ -56,19 +58,34 @@ def periodogram(x: Array, residuals: Array, weights: Array, slowest: float, fast
     total = weights.sum()
     scale = np.sqrt(weights @ (residuals * residuals) / total) or 1.0
 
-    def transform(values: Array) -> Spectrum:
-        spectrum: Spectrum = fft.rfft(np.bincount(cells, values).astype(np.float32), size)
-        return spectrum
+    def gridded(values: Array) -> NDArray[np.float32]:
+        return np.bincount(cells, values).astype(np.float32)
 
-    wave = transform(weights * residuals / (scale * total))[first:last].copy()  # which frees the rest
+    wave = gridded(weights * residuals * (1 / (scale * total)))
     if len(x) > MANY_ROWS:
-        explained = 2 * np.abs(wave) ** 2
+        explained = 2 * _power(wave, size, last)[first:]
     else:
-        window = transform(weights / total)
-        explained = _least_squares(wave, window[first:last], window[2 * first : 2 * last : 2])
+        window = fft.rfft(gridded(weights / total), size)
+        explained = _least_squares(fft.rfft(wave, size)[first:last], window[first:last], window[::2][first:last])
     frequencies = np.linspace(first / (size * step), (last - 1) / (size * step), last - first)
     gains = np.multiply(explained, scale * scale * total, dtype=float)
     return Periodogram(frequencies.clip(slowest, fastest, out=frequencies), gains)
+
+
+def _power(values: NDArray[np.float32], size: int, count: int) -> NDArray[np.float32]:
+    """The first `count` of |rfft(values, size)|², by many short transforms that stay in the cache (Bailey, 1990)."""
+    divisors = np.arange(2, math.isqrt(size) + 1, 2)
+    height = int(divisors[size % divisors == 0][-1])
+    width = size // height
+    down = fft.rfft(np.pad(values, (0, -len(values) % width)).reshape(-1, width), height, axis=0)
+    turn = step = np.exp(-2j * np.pi / size * np.arange(width))
+    for row in down[1:]:
+        row *= turn.astype(np.complex64)
+        turn = turn * step
+    across, columns = fft.fft(down, overwrite_x=True), -(-count // height)
+    # The rows that a real transform leaves out mirror the others.
+    power: NDArray[np.float32] = np.abs(np.vstack([across[:, :columns], across[-2:0:-1, : -columns - 1 : -1]])) ** 2
+    return power.T.ravel()[:count]
 
 
 def _least_squares(wave: Spectrum, mean: Spectrum, doubled: Spectrum) -> NDArray[np.float32]:

@@ -30,12 +30,13 @@ SECOND_CHANCES, NOTABLE = 5, 0.1
 # With more points than this, a candidate is worth a pass over them only if the periodogram stands out from noise there.
 FEW_POINTS = 4_000
 MOST_STEPS, FORESEEN_STEPS = 14, 5
-# Polishing ends with a step that gains less than this share of the sum of squares.
-SETTLED = 1e-7
+# Polishing ends with a step that gains less than this share of one row's noise, counting up to so many rows.
+SETTLED, SETTLED_ROWS = 1e-3, 10_000
 # A candidate this far behind in BIC, even after twice the gain that its next step promises, is dropped.
 HOPELESS = 1.0
 # A harmonic faster than the rows can follow mimics a slower one, so a cycle that needs it must win by this much BIC.
 ALIAS_COST = 10.0
+AROUND = np.array([[0.0], [-1.0], [1.0]])
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,13 @@ class Optimum:
 def frequency_limits(rows: plugin.Data) -> Limits:
     """From two cycles in the range of x, to one in twice the median spacing."""
     low, high = rows.x_range
-    spacings = np.diff(rows.sorted().x)
+    spacings = np.sort(np.diff(rows.sorted().x))
     # Rows a rounding error apart are at the same x.
-    spacings = spacings[spacings > 1e-14 * max(abs(low), abs(high))]
+    spacings = spacings[spacings.searchsorted(1e-14 * max(abs(low), abs(high)), "right") :]
     if len(spacings) < 5:
         raise plugin.NotApplicable("a search for a period needs at least six distinct x values")
-    slowest = 2 / (high - low)
-    fastest = min(0.5 / float(np.median(spacings)), max(rows.n, MOST_CYCLES) / (high - low), resolution(rows))
+    slowest, median = 2 / (high - low), float(spacings[(len(spacings) - 1) // 2] + spacings[len(spacings) // 2]) / 2
+    fastest = min(0.5 / median, max(rows.n, MOST_CYCLES) / (high - low), resolution(rows))
     if fastest <= slowest:
         raise plugin.NotApplicable("its x values are too far apart to show a cycle twice")
     return slowest, fastest
@@ -94,12 +95,15 @@ def search(series: Series, wanted: Wanted, known: Cycle) -> Cycle:
         candidates = np.append(shortlist(fits, fits.periodogram(*limits), most), candidates)
     bins = BINS_PER_CYCLE_TO_POLISH * candidates.max() * most * fits.span
     if not series.rows.is_summary and len(series.x) > max(FEW_POINTS, ROWS_WORTH_A_BIN * bins):
-        fits = Fits(series.summarised(max(2 ** int(np.log2(bins) + 1), plugin.BINS)), fits.trends.tolist())
+        fits = Fits(series.summarised(2 ** int(np.log2(bins) + 1)), fits.trends.tolist())
     # Even a fixed number of harmonics must earn their place at first, or half the frequency would do as well.
     cycle = polish(fits, candidates, limits, 1, most).cycle
     if cycle.harmonics >= fewest:
         return cycle
-    own, best = (polish(fits, each, limits, most, most).cycle for each in (np.array([cycle.frequency]), candidates))
+    own = polish(fits, np.array([cycle.frequency]), limits, most, most).cycle
+    # A candidate in the same peak would only lead there again.
+    others = candidates[np.abs(candidates - cycle.frequency) > 0.25 / fits.span]
+    best = polish(fits, others, limits, most, most).cycle if len(others) else own
     return best if best.strength > own.strength + 2 * most * np.log(fits.n) else own
 
 
@@ -144,14 +148,16 @@ def shortlist(fits: Fits, spectrum: Periodogram, harmonics: int) -> Array:
 def polish(fits: Fits, frequencies: Array, limits: Limits, fewest: int, most: int) -> Optimum:
     """Newton's method on each candidate's own best terms, dropping candidates as they fall behind."""
     reach, harmonics = np.full(len(frequencies), 0.02 / fits.span), most
+    settled = SETTLED / min(fits.n, SETTLED_ROWS)
     for steps_taken in range(MOST_STEPS):
         count, multiples = len(frequencies), np.arange(1, harmonics + 1)
-        sse, distinct = fits.table((frequencies + np.outer([0, -1, 1], reach)).ravel(), harmonics)
+        sse, distinct = fits.table((frequencies + AROUND * reach).ravel(), harmonics)
         # From here on, arrays run by candidate, trend and number of harmonics.
-        (here, below, above), at, by = np.split(sse, 3), frequencies[:, None, None], reach[:, None, None]
+        here, below, above = sse.reshape(3, count, *sse.shape[1:])
+        at, by = frequencies[:, None, None], reach[:, None, None]
         slope, curvature = (above - below) / (2 * by), (above + below - 2 * here) / by**2
         longest = 0.25 / (fits.span * np.sqrt(multiples))  # a peak is about one cycle per range wide
-        step = np.clip(at - slope / np.maximum(curvature, np.abs(slope) / longest + 1e-300), *limits) - at
+        step = (at - slope / np.maximum(curvature, np.abs(slope) / longest + 1e-300)).clip(*limits) - at
         gain = np.minimum(-slope * step / 2, here)
         too_fast = at * multiples > limits[1] + 1 / fits.span
         scores = fits.bic(here, distinct[:count], fewest) + ALIAS_COST * too_fast
@@ -168,7 +174,7 @@ def polish(fits: Fits, frequencies: Array, limits: Limits, fewest: int, most: in
         cycle = Cycle(
             float(frequencies[best]), int(last[best]) + 1, int(fits.trends[trend[best]]), fits.strength(least)
         )
-        if (gain <= SETTLED * here + fits.floor / 100)[terms][alive].all():
+        if (gain <= settled * here + fits.floor / 100)[terms][alive].all():
             break
         reach = np.clip(np.abs(step[terms]) / 2, 1e-4 / fits.span, reach)[alive]
         frequencies, harmonics = frequencies[alive], min(int(last[alive].max()) + 3, most)

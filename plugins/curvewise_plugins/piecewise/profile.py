@@ -7,7 +7,7 @@ from curvewise import plugin
 from curvewise.plugin import Array
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
-from curvewise_plugins.piecewise.rivals import MOST_REFITTED, lack_of_fit
+from curvewise_plugins.piecewise.rivals import lack_of_fit, refit
 from curvewise_plugins.piecewise.scan import Gaps
 
 # The usual cut-off covers a bend's place too seldom. This F quantile, in place of 0.95, restores it in simulations.
@@ -15,6 +15,8 @@ BEND_QUANTILE = 0.97
 # The likelihood ratio for a jump's place has its own 95% point (Hansen, 2000), against 3.84 for a smooth parameter.
 JUMP_STRICTNESS = 7.35 / 3.84
 REFITS_EACH_SIDE, HALVINGS = 14, 8
+# With more rows than this the deviance is close to its least-squares approximation, and a full fit is slow.
+MOST_REFITTED = 20_000
 
 
 def profile(data: plugin.Data, pieces: Pieces, group: int, index: int) -> plugin.Profile:
@@ -46,16 +48,17 @@ def _by_refitting(
 ) -> tuple[float, float]:
     """The same limits from the deviance itself, which for few rows is far from its least-squares approximation."""
     knot, others = float(pieces.knots[group][index]), np.delete(pieces.knots[group], index)
-    allowed = lack_of_fit(data, pieces.bases(data)) + rise
+    best = refit(data, pieces.bases(data))
+    allowed = lack_of_fit(data, best) + rise
     shifts = others[: 0 if pieces.form.jumps else None]  # a step beside a bend lets it move, to first order
 
     def fits(place: float) -> bool:
         bases = pieces.bases(data, group, np.insert(others, index, place))
         own = bases[group].columns
         bases[group] = plugin.Basis(lambda x: np.hstack([own(x), x[:, None] >= shifts]))
-        return lack_of_fit(data, bases) <= allowed
+        return lack_of_fit(data, refit(data, bases, best)) <= allowed
 
-    if lack_of_fit(data, pieces.bases(data, group, others)) <= allowed:
+    if lack_of_fit(data, refit(data, pieces.bases(data, group, others))) <= allowed:
         return -np.inf, np.inf
     ends = []
     for side in (places[places < knot][::-1], places[places > knot]):

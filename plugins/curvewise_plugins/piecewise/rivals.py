@@ -8,48 +8,50 @@ from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Form, Pieces
 from curvewise_plugins.piecewise.scan import Gaps
 
-# With more points than this the approximation is close, and a full fit is slow.
-MOST_REFITTED = 20_000
-# The places tried from each of two rankings.
-RIVALS = 4
+# The places tried from each of two rankings. Among many rows, as behind any summary, they can be trusted further.
+RIVALS, RIVALS_AMONG_MANY, MANY_ROWS = 4, 1, 20_000
 
 
-def lack_of_fit(data: plugin.Data, bases: list[plugin.Basis]) -> float:
+def refit(data: plugin.Data, bases: list[plugin.Basis], near: plugin.Curve | None = None) -> plugin.Curve | None:
     try:
-        return plugin.lack_of_fit(data, plugin.least_squares(data, bases))
+        return plugin.least_squares(data, bases, near=near)
     except plugin.NotApplicable:
-        return np.inf
+        return None
+
+
+def lack_of_fit(data: plugin.Data, curve: plugin.Curve | None) -> float:
+    return np.inf if curve is None else plugin.lack_of_fit(data, curve)
 
 
 def better_knots(data: plugin.Data, form: Form, found: list[Array]) -> list[Array] | None:
     """Knots with a lower deviance, if moving any one of them to a rival place gives that."""
     found, improved = list(found), False
-    least = lack_of_fit(data, Pieces(form, found, searched=True).bases(data))
+    best = refit(data, Pieces(form, found, searched=True).bases(data))
+    least = lack_of_fit(data, best)
     for group in range(data.n_groups):
         for index in range(len(found[group])):
             pieces = Pieces(form, found, searched=True)
             knot, others = found[group][index], np.delete(found[group], index)
             for place in np.setdiff1d(_rivals(data, pieces, group, others), knot):
                 knots = np.sort(np.append(others, place))
-                if (loss := lack_of_fit(data, pieces.bases(data, group, knots))) < least:
-                    found[group], least, improved = knots, loss, True
+                rival = refit(data, pieces.bases(data, group, knots), best)
+                if (loss := lack_of_fit(data, rival)) < least:
+                    found[group], best, least, improved = knots, rival, loss, True
     return found if improved else None
 
 
 def _rivals(data: plugin.Data, pieces: Pieces, group: int, others: Array) -> Array:
     bases = pieces.bases(data, group, others)
-    try:
-        curve = plugin.least_squares(data, bases)
-    except plugin.NotApplicable:
+    if (curve := refit(data, bases)) is None:
         return np.empty(0)
     gaps = Gaps(split(data, bases, curve)[group], pieces.form)
     scan, rows = gaps.scan(others), gaps.series.rows
     values = curve.predict(plugin.Rows(rows.x, rows.group + group, rows.covariates))
-    chosen = []
+    chosen, count = [], RIVALS_AMONG_MANY if rows.is_summary or data.n > MANY_ROWS else RIVALS
     for gains in (scan.gains, np.where(np.isfinite(scan.gains), _step_gains(gaps, values), -np.inf)):
         around = np.pad(gains, 1, constant_values=-np.inf)
         peaks = np.flatnonzero(np.isfinite(gains) & (gains >= around[:-2]) & (gains >= around[2:]))
-        chosen.append(peaks[np.argsort(-gains[peaks])[:RIVALS]])
+        chosen.append(peaks[np.argsort(-gains[peaks])[:count]])
     return scan.places[np.concatenate(chosen)]
 
 

@@ -5,6 +5,7 @@ new slope is U and V, and a bend at k is U − k·V. So five sums per gap give a
 """
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -43,17 +44,42 @@ class Gaps:
         return columns
 
     def weighted(self, columns: Array) -> Array:
-        padded = np.zeros((len(columns), len(self.target)))
-        np.multiply(columns, self.root, out=padded[:, : len(self.x)])
-        return padded
+        extra = len(self.series.elsewhere)
+        return np.pad(columns * self.root, ((0, 0), (0, extra))) if extra else columns * self.root
+
+    def _facing(self, knots: Array) -> Array:
+        """A column of −1 for each knot whose columns lie before it, and 1 for the rest."""
+        return np.where(self.gap_of(knots) < self.n_earlier, -1.0, 1.0)[:, None]
 
     def knot_columns(self, knots: Array, stepped: NDArray[np.bool_] | None = None) -> Array:
         """A bend for each knot, then a step for each one that jumps or is `stepped`."""
+        signs = self._facing(knots)
         offsets = self.x - knots[:, None]
-        side = (offsets >= 0) != (self.gap_of(knots) < self.n_earlier)[:, None]
-        bends = offsets * side if self.form.bends else offsets[:0]
-        steps = side if self.form.jumps else side[:0] if stepped is None else side[stepped]
-        return self.weighted(np.concatenate([bends, steps]))
+        stepping = slice(None) if self.form.jumps else slice(0) if stepped is None else stepped
+        steps = (offsets[stepping] >= 0) != (signs[stepping] < 0)
+        if not self.form.bends:
+            return self.weighted(steps)
+        offsets *= signs
+        bends = np.maximum(offsets, 0, out=offsets)
+        bends *= signs
+        return self.weighted(np.concatenate([bends, steps]) if len(steps) else bends)
+
+    def unit_bends(self, places: Array) -> tuple[Array, Array]:
+        """What an upward bend at each place adds to the base, as a unit column; and its length, which may be 0."""
+        columns = self.knot_columns(places)
+        before = np.vecdot(columns, columns)
+        columns -= columns @ self.base.T @ self.base
+        squares = np.vecdot(columns, columns)
+        lengths = np.sqrt(squares * (squares > REDUNDANT * before))
+        columns *= self._facing(places) / np.where(lengths > 0, lengths, np.inf)[:, None]
+        return columns, lengths
+
+    def spread(self, among: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+        """These gaps or, when they are too many, some that are spread evenly by rank and by x."""
+        if len(among) <= most:
+            return among
+        by_x = self.high[among].searchsorted(np.linspace(self.high[among[0]], self.high[among[-1]], most // 3))
+        return among[np.union1d(np.linspace(0, len(among) - 1, most - most // 3).astype(int), by_x)]
 
     @staticmethod
     def extend(axes: Array, columns: Array) -> Array:
@@ -83,10 +109,15 @@ class Gaps:
             is_open[slice(*self.rows_below.searchsorted([taken - least + 1, taken + least]))] = False
         return is_open
 
+    def allows(self, knots: Array) -> bool:
+        """Whether these sorted knots lie inside the data, and leave every piece enough rows."""
+        edges = [0, *self.rows_below[self.gap_of(knots)].tolist(), self.series.rows.n]
+        fewest = min(end - start for start, end in pairwise(edges))
+        return not len(knots) or bool(self.x[0] < knots[0] and knots[-1] <= self.x[-1] and fewest >= self.form.min_rows)
+
     def sse(self, knots: Array) -> float:
         """The sum of squares with these sorted knots, or infinity if they are not allowed."""
-        sizes = np.diff([0, *self.rows_below[self.gap_of(knots)], self.series.rows.n])
-        if len(knots) and not (self.x[0] < knots[0] and knots[-1] <= self.x[-1] and sizes.min() >= self.form.min_rows):
+        if not self.allows(knots):
             return np.inf
         columns = self.knot_columns(knots)
         axes = self.extend(self.base, columns)

@@ -10,11 +10,13 @@ from curvewise.plugin import Array
 from curvewise_plugins._searching import Series, take_turns
 from curvewise_plugins.piecewise import starts
 from curvewise_plugins.piecewise.form import Form
-from curvewise_plugins.piecewise.rivals import MOST_REFITTED, better_knots
+from curvewise_plugins.piecewise.pairs import best_pair
+from curvewise_plugins.piecewise.rivals import better_knots
 from curvewise_plugins.piecewise.scan import Gaps
 
 NO_KNOTS: Array = np.empty(0)
 MOST_CHOSEN = 6
+MOST_ROWS_FOR_STARTS = 5_000
 MOST_SWEEPS, MOST_SHARPENINGS = 30, 4
 # A change in the sum of squares smaller than this share of it is rounding.
 NEGLIGIBLE = 1e-11
@@ -38,10 +40,8 @@ def find_knots(data: plugin.Data, form: Form, count: int | None) -> list[Array]:
             before, found = found, turns(plugin.sharpened(data, found), found, afresh=False)
             if all(map(np.array_equal, before, found)):
                 break
-    if data.distribution != "normal" and len(data.x) <= MOST_REFITTED:
-        better = better_knots(data, form, found)
-        if better:
-            found = turns(data, better, afresh=False)
+    if data.distribution != "normal" and (better := better_knots(data, form, found)):
+        found = turns(data, better, afresh=False)
     return found
 
 
@@ -54,6 +54,8 @@ def _search(gaps: Gaps, count: int | None, known: Array) -> Array:
         return _choose(gaps)
     if count == 1:
         knots, sse = _polish(gaps, gaps.x[:1])
+    elif count == 2 and not gaps.form.jumps:
+        knots, sse = _two_bends(gaps)
     else:
         found = next(islice(_starts(gaps, count, known), count - 1, None), [])
         knots, sse = _best(gaps, [known, *found] if len(known) == count else found)
@@ -62,6 +64,20 @@ def _search(gaps: Gaps, count: int | None, known: Array) -> Array:
         rows = f", with at least {least} rows in each" if least > 1 else ""
         raise plugin.NotApplicable(f"there are too few distinct x values for {count + 1} pieces{rows}")
     return knots
+
+
+def _two_bends(gaps: Gaps) -> tuple[Array, float]:
+    coarse = _coarse(gaps)
+    knots, is_exact = best_pair(coarse)
+    if knots is None:
+        return NO_KNOTS, np.inf
+    return (knots, gaps.sse(knots)) if is_exact and coarse is gaps else _polish(gaps, knots)
+
+
+def _coarse(gaps: Gaps) -> Gaps:
+    """Starts for bends need a column for each place tried, which many rows would make too long."""
+    is_long = len(gaps.x) > MOST_ROWS_FOR_STARTS and not gaps.series.rows.is_summary
+    return Gaps(gaps.series.summarised(), gaps.form) if is_long else gaps
 
 
 def _choose(gaps: Gaps) -> Array:
@@ -87,7 +103,7 @@ def _choose(gaps: Gaps) -> Array:
 
 def _starts(gaps: Gaps, most: int, known: Array) -> Iterator[list[Array]]:
     if not gaps.form.jumps:
-        yield from starts.for_bends(gaps, most)
+        yield from starts.for_bends(_coarse(gaps), most)
         return
     if not gaps.series.rows.covariate_terms:
         yield from starts.for_jumps(gaps, gaps.series.y, most)

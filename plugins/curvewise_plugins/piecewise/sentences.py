@@ -10,7 +10,7 @@ from curvewise import plugin
 from curvewise_plugins._evidence import evidence_for, is_clear, is_undetermined, say_change
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
-from curvewise_plugins.piecewise.rivals import lack_of_fit
+from curvewise_plugins.piecewise.rivals import lack_of_fit, refit
 from curvewise_plugins.piecewise.scan import Gaps
 from curvewise_plugins.piecewise.search import find_knots
 from curvewise_plugins.piecewise.starts import Bends
@@ -189,4 +189,4 @@ def _fits_as_well(fit: plugin.GroupFit, rival: plugin.Basis | None) -> bool:
     bases = fit.curve.details.bases(data)
     bases[fit.group] = rival
     margin = ABOUT_AS_WELL * np.mean(fit.whole.influence.residuals**2)
-    return bool(lack_of_fit(data, bases) <= plugin.lack_of_fit(data, fit.curve) + margin)
+    return bool(lack_of_fit(data, refit(data, bases)) <= plugin.lack_of_fit(data, fit.curve) + margin)

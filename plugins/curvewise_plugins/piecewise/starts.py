@@ -18,12 +18,7 @@ MOST_SWEEPS = 6
 
 
 def _grid(gaps: Gaps, most: int) -> Picks:
-    """Every open gap or, when those are too many, gaps spread evenly by rank and by x."""
-    every = np.flatnonzero(gaps.open_to(np.empty(0)))
-    if len(every) <= most:
-        return every
-    by_x = gaps.high[every].searchsorted(np.linspace(gaps.high[every[0]], gaps.high[every[-1]], most // 3))
-    return every[np.union1d(np.linspace(0, len(every) - 1, most - most // 3).astype(int), by_x)]
+    return gaps.spread(np.flatnonzero(gaps.open_to(np.empty(0))), most)
 
 
 def for_jumps(gaps: Gaps, y: Array, most_knots: int) -> Iterator[list[Array]]:
@@ -67,13 +62,8 @@ class Bends:
         places = gaps.high[grid]
         if 2 * len(grid) <= COARSE_GRID:
             places = np.union1d(places, (gaps.low[grid] + places) / 2)
-        columns = gaps.knot_columns(places)
-        before = (columns * columns).sum(axis=1)
-        columns -= columns @ gaps.base.T @ gaps.base
-        squares = (columns * columns).sum(axis=1)
-        useful = squares > REDUNDANT * before
-        columns = columns[useful] / np.sqrt(squares[useful])[:, None]
-        self.places = places[useful]
+        columns, lengths = gaps.unit_bends(places)
+        self.places, columns = places[lengths > 0], columns[lengths > 0]
         self.products, self.with_y = columns @ columns.T, columns @ gaps.target
         rows_below = gaps.rows_below[gaps.gap_of(self.places)]
         self.clash = np.abs(rows_below - rows_below[:, None]) < gaps.form.min_rows

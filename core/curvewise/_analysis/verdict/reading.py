@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from curvewise._analysis.crossings import turning_places, turning_points
 from curvewise._analysis.effects import Effects
 from curvewise._analysis.fit import Fit
 from curvewise._analysis.parameters import Parameters
@@ -53,11 +54,12 @@ def _own(view: GroupFit) -> str:
 
 def _turn(view: GroupFit, course: Course) -> str:
     named = {"rises and then falls": "maximum", "falls and then rises": "minimum"}.get(course.phrase)
-    turns = [(kind, x) for kind, x in view.turning_points if view.is_supported(x.value) and named in (None, kind)]
+    turns = [(kind, x) for kind, x in turning_places(view.effects) if view.is_supported(x) and named in (None, kind)]
     if not turns:
         return ""
-    heights = view.effects.mean(np.array([x.value for _, x in turns]))
-    kind, x = turns[int(np.abs(heights - view.effects.mean(np.array(view.x_range)).mean()).argmax())]
+    heights = view.effects.mean(np.array([x for _, x in turns]))
+    main = int(np.abs(heights - view.effects.mean(np.array(view.x_range)).mean()).argmax())
+    ((kind, x),) = turning_points(view.effects, [turns[main]])
     return f"Its {'main ' * (len(turns) > 1)}{'peak' if kind == 'maximum' else 'low point'} is {view.words.where(x)}."
 
 

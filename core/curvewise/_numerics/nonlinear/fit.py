@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from curvewise._contract.curve import Coefficient, Curve
 from curvewise._contract.data import Array, Data, Rows
@@ -74,9 +75,11 @@ def nonlinear_least_squares(
             fitted = NonlinearFit(solve(search, moved, moved if points is rows else _shifted(rows, origin)))
         fitted = replace(fitted, origin=origin, overruled=search.overruled)
     repeats = sum(len(slots) > 1 for block in fitted.blocks for slots in block.redundancies)
+    roots = [block.root for block in fitted.blocks]
     return Curve(
         predict=fitted.predict,
         jacobian=fitted.jacobian,
+        root=None if any(root is None for root in roots) else block_diag(*roots),
         temper=fitted.loss.temper if fitted.loss else None,
         coefficients=tuple(fitted.coefficients(on_x)),
         edf=len(fitted.columns) - repeats,

@@ -11,9 +11,12 @@ from curvewise._contract.errors import NotApplicable
 from curvewise._numerics.nonlinear.descent import ROUGH, Optimum, descend
 from curvewise._numerics.nonlinear.problem import Problem
 from curvewise._numerics.nonlinear.search import Canonical, Search, best_among
+from curvewise._numerics.triangle import inverse_root
 
 # A mix of unit derivatives that is shorter than this leaves the curve as it is, to rounding.
 REDUNDANT = 1e-11
+# A step on all the rows is taken untested only if it changes no parameter, nor the sum of squares, by this share.
+NEAR = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,8 @@ class Block:
     problem: Problem
     """On the points that were searched, which stand for the rows in any profile."""
     values: Array
+    root: Array | None = None
+    """Of the covariance on all the rows, where it is already known."""
 
     @cached_property
     def by_group(self) -> Array:
@@ -80,9 +85,12 @@ def solve(search: Search, points: Data, data: Data) -> list[Block]:
         if set(space.shared) & set(space.linear):  # a group must not dodge a shared top by calling it its bottom
             reached = [each for each in reached if not any(_changes(joint, each, search.canonical))] or reached
         problems, found, wholes = [joint], [best_among(reached)], lambda: [data]
-    if points is not data:
-        found = [_polish(Problem(space, rows), each) for rows, each in zip(wholes(), found, strict=True)]
-    return [Block(search, problem, converged(each)) for problem, each in zip(problems, found, strict=True)]
+    if points is data:
+        return [Block(search, problem, converged(each)) for problem, each in zip(problems, found, strict=True)]
+    polished = [_polish(Problem(space, rows), each) for rows, each in zip(wholes(), found, strict=True)]
+    return [
+        Block(search, problem, converged(each), root) for problem, (each, root) in zip(problems, polished, strict=True)
+    ]
 
 
 def converged(found: Optimum) -> Array:
@@ -148,10 +156,19 @@ def _in_form(problem: Problem, found: Optimum, canonical: Canonical | None) -> O
     return replace(found, values=values) if allowed else found
 
 
-def _polish(problem: Problem, found: Optimum) -> Optimum:
-    """From a summary's fit to the rows' own. One that ran off has nowhere to settle, and only needs its level set."""
-    if found.ending == "limit":
+def _polish(problem: Problem, found: Optimum) -> tuple[Optimum, Array | None]:
+    """From a summary's fit to the rows' own, with a root of its covariance if that came at no cost."""
+    if found.ending == "limit":  # it has nowhere to settle, and only needs its level set
         trial = problem.project(found.values)
         if trial.sse <= found.sse * (1 + 1 / problem.data.n):
-            return Optimum(trial.values, trial.sse, "limit")
-    return descend(problem, found.values, ROUGH)
+            return Optimum(trial.values, trial.sse, "limit"), None
+    # The summary's fit is usually so close that one Gauss–Newton step ends the descent.
+    triangle = problem.linearise(found.values, pinned=False)
+    explained, sse = triangle[:-1, -1], float(triangle[-1, -1] ** 2)
+    if explained @ explained <= ROUGH.minimum * sse / problem.data.n and abs(sse - found.sse) < NEAR * sse:
+        root, values = inverse_root(triangle[:-1, :-1]), found.values.copy()
+        values[problem.linear + problem.searched] += root @ (triangle[:-1, :-1] @ root).T @ explained
+        by_group = values[problem.slots]
+        if np.allclose(values, found.values, rtol=NEAR, atol=0) and (problem.space.admit(by_group) == by_group).all():
+            return Optimum(values, sse, "minimum"), root
+    return descend(problem, found.values, ROUGH), None
