@@ -105,6 +105,11 @@ class GroupFit:
             del stops[max(at, 1) : min(at + 2, len(stops) - 1)]
         return [(kind, x) for kind, x in self.turning_points if x.value in stops[1:-1]]
 
+    @cached_property
+    def first_sentence(self) -> object:
+        """Core's side: what the family says first, or nothing."""
+        return next(iter(self.call("interpret", most=1)), "")
+
     def for_group(self, sentence: str) -> str:
         """Core's side: the sentence, opened with the group's name if there is one."""
         sample = self.whole.sample

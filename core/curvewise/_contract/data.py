@@ -33,9 +33,10 @@ class Rows:
 
     def __post_init__(self) -> None:
         for name in self._arrays():
-            view = getattr(self, name).view()
-            view.flags.writeable = False
-            object.__setattr__(self, name, view)
+            if (array := getattr(self, name)).flags.writeable:
+                view = array.view()
+                view.flags.writeable = False
+                object.__setattr__(self, name, view)
 
     def _arrays(self) -> tuple[str, ...]:
         return ("x", "group", "covariates")

@@ -1,15 +1,15 @@
 """The columns of a model that is linear in its coefficients, and their reduction to a triangle."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from curvewise._contract.curve import Profile
-from curvewise._contract.data import Array, Data, Rows
+from curvewise._contract.data import Array, Data, Rows, Selection
 from curvewise._contract.errors import NotApplicable
-from curvewise._numerics.links import LINKS
 from curvewise._numerics.triangle import Triangle, stack, upper
 
 Columns = Callable[[Array], Array]
@@ -53,6 +53,22 @@ class Basis:
         return lambda x: alone(x)[:, 0]
 
 
+class Piece(NamedTuple):
+    """One group's rows within one chunk: its own columns, the shared ones, and then y."""
+
+    group: int
+    run: slice
+    chosen: Selection
+    matrix: Array
+
+    def of(self, values: Array) -> Array:
+        """Its part of something that every row has."""
+        return values[self.run][self.chosen]
+
+    def weighted(self, weights: Array) -> "Piece":
+        return Piece(self.group, self.run, self.chosen, self.matrix * np.sqrt(weights)[:, None])
+
+
 class Design:
     """Each group's basis, then the covariates, then any extra columns that the groups share."""
 
@@ -82,44 +98,34 @@ class Design:
 
         return predict
 
-    def reduce(self, data: Data, current: Array | None = None, guess: Array | None = None) -> Triangle:
-        """The least-squares problem or, for a non-normal y, the one that matches it near a curve.
-
-        That curve has the `current` coefficients or, before there are any, the values in `guess` at the rows.
-        """
-        link = LINKS.get(data.distribution)
-        found: list[list[Array]] = [[] for _ in self.bases]
-        hidden = data.sse() if data.is_summary and not link else 0.0
+    def pieces(self, data: Data) -> Iterator[Piece]:
         for run, chunk in data.chunks():
             shared = self.shared_columns(chunk)
             for group, chosen in chunk.groups():
                 own = self.bases[group].columns(chunk.x[chosen])
                 matrix = np.empty((len(own), own.shape[1] + shared.shape[1] + 1), order="F")
                 matrix[:, : own.shape[1]], matrix[:, own.shape[1] : -1] = own, shared[chosen]
-                y, weights = chunk.y[chosen], chunk.weights[chosen]
-                if link:
-                    if current is None:
-                        assert guess is not None
-                        values = guess[run][chosen]
-                    else:
-                        values = matrix[:, :-1] @ np.concatenate([current[self.blocks[group]], current[self.shared]])
-                    residuals, weights = link.working(y, weights, values)
-                    y = values + residuals
-                    if chunk.scatter is not None:
-                        hidden += float((chunk.scatter[chosen] / link.variance(link.mean(values))).sum())
-                matrix[:, -1] = y
-                if link or data.has_weights:
-                    matrix *= np.sqrt(weights)[:, None]
-                found[group].append(upper(matrix))
+                matrix[:, -1] = chunk.y[chosen]
+                yield Piece(group, run, chosen, matrix)
+
+    def reduce(self, data: Data) -> Triangle:
+        """The least-squares problem for a normal y."""
+        pieces = self.pieces(data)
+        if data.has_weights:
+            pieces = (piece.weighted(piece.of(data.weights)) for piece in pieces)
+        return self.triangle(pieces, data.sse(), data.n)
+
+    def triangle(self, pieces: Iterable[Piece], hidden: float, n: int, dispersion: float | None = None) -> Triangle:
+        """It overwrites the pieces. `hidden` is the sum of squares that they do not hold."""
+        found: list[list[Array]] = [[] for _ in self.bases]
+        for piece in pieces:
+            found[piece.group].append(upper(piece.matrix))
         if not all(found):
             raise NotApplicable("one of the groups has no rows")
         whole = self._join([stack(triangles) for triangles in found])
         if not np.isfinite(whole).all():
             raise NotApplicable("its terms are undefined or too large for some of these x values")
-        leftover = whole[-1, -1] ** 2 + hidden
-        return Triangle(
-            whole[:-1, :-1], whole[:-1, -1], leftover, data.n, link.dispersion if link else None, self.blocks
-        )
+        return Triangle(whole[:-1, :-1], whole[:-1, -1], whole[-1, -1] ** 2 + hidden, n, dispersion, self.blocks)
 
     def _join(self, triangles: Sequence[Array]) -> Array:
         """Groups touch only through the shared columns, so only those corners need another QR."""

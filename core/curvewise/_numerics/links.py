@@ -33,12 +33,12 @@ class Link:
 
 
 def _chance(log_odds: Array) -> Array:
-    chance: Array = 1 / (1 + np.exp(-np.clip(log_odds, -LOG_ODDS_LIMIT, LOG_ODDS_LIMIT)))
+    chance: Array = 1 / (1 + np.exp(-np.minimum(np.maximum(log_odds, -LOG_ODDS_LIMIT), LOG_ODDS_LIMIT)))
     return chance
 
 
 def _positive(logs: Array) -> Array:
-    return np.exp(np.clip(logs, -300, 300))
+    return np.exp(np.minimum(np.maximum(logs, -300), 300))
 
 
 LINKS: dict[Distribution, Link] = {

@@ -138,7 +138,7 @@ class _Problem:
         """Rows that hold what is known of the shared columns, once the groups' curves are allowed for."""
         width = len(self.corner)
         others = [self._group(group)[-width:, -width:] for group in range(len(self.rows)) if group != without_group]
-        return np.vstack([self.corner, np.eye(width - 1, width) * self.ridge[self.first_shared :, None], *others])
+        return np.concatenate([self.corner, np.eye(width - 1, width) * self.ridge[self.first_shared :, None], *others])
 
     def spectrum(self, index: int, run: slice) -> tuple[Array, Array, float]:
         """With all else allowed for: the run's eigenvalues, y's sum of squares along each, and the sum left over."""

@@ -34,6 +34,8 @@ TENTH_TO_NINE_TENTHS = float(np.log(81))
 GENTLEST = 1e-2
 # A power of x falls off slowly, so a dose must be very far outside the data before it stops mattering.
 FARTHEST_DOSE = 1e15
+# A halfway point is pinned down when the rows go on for this many widths of its interval on each side.
+PINNED = 3
 
 
 def midpoints(axis: Axis, count: int = 16) -> plugin.Array:
@@ -77,7 +79,7 @@ class Sigmoid(Mechanism):
 
     def read(self, fit: plugin.GroupFit) -> Iterator[str]:
         words, halfway = fit.words, self.halfway(fit)
-        if self._has_levels(fit) and is_known(halfway):
+        if is_known(halfway) and self._has_middle(fit, halfway):
             change, where = "rise" if rises(fit) else "fall", words.x_at(halfway) + caveat(fit, halfway.value)
             yield f"Half of the {change} in {words.y} is done where {words.x} is {where}."
             yield from self.steepness(fit, change)
@@ -97,11 +99,14 @@ class Sigmoid(Mechanism):
     def marks(self, fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
         for term in self.levels:
             yield from level_mark(fit, term, term)
-        if self._has_levels(fit):
-            yield from place_mark(fit, self.halfway(fit), "halfway")
+        if self._has_middle(fit, halfway := self.halfway(fit)):
+            yield from place_mark(fit, halfway, "halfway")
 
-    def _has_levels(self, fit: plugin.GroupFit) -> bool:
-        return all(is_known_level(fit, term) for term in self.levels)
+    def _has_middle(self, fit: plugin.GroupFit, halfway: plugin.Estimate) -> bool:
+        """Whether the rows pin it down by themselves, or else show both of the levels that it lies between."""
+        low, high = fit.x_range
+        is_inside = min(halfway.low - low, high - halfway.high) > PINNED * (halfway.high - halfway.low)
+        return is_inside or all(is_known_level(fit, term) for term in self.levels)
 
 
 def transition(tenth: float, nine_tenths: float, rate: float) -> plugin.Quantity:

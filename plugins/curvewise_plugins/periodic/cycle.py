@@ -114,10 +114,10 @@ def height(of: Complex, turns: Array, derivative: int = 0) -> Array:
 
 def peak(of: Complex) -> tuple[float, Array]:
     """The share of a turn at which the cycle is highest, and how that moves with each cosine and sine."""
-    grid = np.arange(PEAK_GRID) / PEAK_GRID
-    turn = grid[[np.fft.irfft([0, *of], PEAK_GRID).argmax()]]
+    rates = 2j * np.pi * np.arange(1, len(of) + 1)
+    turn = np.fft.irfft([0, *of], PEAK_GRID).argmax() / PEAK_GRID
     for _ in range(2):
-        curvature = float(height(of, turn, 2)[0]) or -np.finfo(float).eps
-        turn = turn - height(of, turn, 1) / curvature
-    slopes = 2j * np.pi * np.arange(1, len(of) + 1) * waves(turn, len(of))[:, 0]
-    return float(turn[0]), np.column_stack([slopes.real, slopes.imag]).ravel() / -curvature
+        slopes = of * rates * np.exp(rates * turn)
+        curvature = (slopes @ rates).real or -np.finfo(float).eps
+        turn -= slopes.sum().real / curvature
+    return float(turn), (rates * np.exp(rates * turn)).view(float) / -curvature

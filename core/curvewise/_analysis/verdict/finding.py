@@ -172,8 +172,7 @@ def _is_unconfirmed(finding: Finding, board: Board) -> bool:
     if board.winner.rank < 2 or label is None or board.winner.is_penalised or board.is_exact:
         return False
     try:
-        firsts = (next(iter(view.call("interpret", most=1)), "") for view in finding.fit(label).groups)
-        return all(isinstance(sentence, words.Doubt) for sentence in firsts)
+        return all(isinstance(view.first_sentence, words.Doubt) for view in finding.fit(label).groups)
     except CurvewiseError:
         return False
 

@@ -46,7 +46,7 @@ def _telling_group(fit: Fit, course: Course) -> GroupFit:
 
 def _own(view: GroupFit) -> str:
     """The family's first sentence, if it is a finding. A caveat that follows it in the same breath stays attached."""
-    said = next(iter(view.call("interpret", most=1)), "")
+    said = view.first_sentence
     if isinstance(said, Aside):
         return ""
     return re.sub(r"\. (The|That|This|Those|It|Its) ", lambda found: f"; {found[1].lower()} ", str(said))
