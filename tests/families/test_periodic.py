@@ -43,8 +43,9 @@ def test_the_periodogram_is_least_squares_at_each_frequency():
     y = wave(x, 9) + rng.normal(size=60)
     y -= np.average(y, weights=weights)
     spectrum = periodogram(x, y, weights, 0.01, 0.25)
-    direct = [weights @ y**2 - sse(design(x, 1 / frequency), y, weights) for frequency in spectrum.frequencies[1:-1:5]]
-    assert spectrum.gains[1:-1:5] == pytest.approx(direct, rel=1e-3, abs=1e-3)
+    frequencies = spectrum.frequencies(np.arange(len(spectrum.gains)))[1:-1:5]
+    direct = [weights @ y**2 - sse(design(x, 1 / frequency), y, weights) for frequency in frequencies]
+    assert spectrum.gains[1:-1:5].astype(float) * spectrum.scale == pytest.approx(direct, rel=1e-3, abs=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -258,6 +259,6 @@ def test_refusals_name_their_cause(x, options, message):
 
 @pytest.mark.parametrize("size", [32, 2 * 3**7, 2 * 5**5, 86_400])
 def test_the_power_in_short_transforms_is_that_of_one_long_one(size):
-    values = np.random.default_rng(0).normal(size=size // 3 + 1).astype(np.float32)
-    expected = np.abs(np.fft.rfft(values.astype(float), size)[: size // 4 + 1]) ** 2
-    np.testing.assert_allclose(_power(values, size, len(expected)), expected, atol=1e-4 * expected.mean())
+    values = np.random.default_rng(0).normal(size=size).astype(np.float32)
+    expected = np.abs(np.fft.rfft(values.astype(float))[: size // 4 + 1]) ** 2
+    np.testing.assert_allclose(_power(values, len(expected)), expected, atol=1e-4 * expected.mean())

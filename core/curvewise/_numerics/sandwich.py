@@ -40,7 +40,7 @@ def penalty_share(influence: Influence) -> Array | float:
 
 def _by_row(influence: Influence, dispersion: float) -> tuple[Array, DegreesOfFreedom]:
     leverage = influence.rough_leverage.copy()
-    top = np.argpartition(-leverage, min(MOST_ROWS, len(leverage)) - 1)[:MOST_ROWS]
+    top = np.argpartition(-leverage, min(MOST_ROWS, len(leverage)) - 1)[:MOST_ROWS].copy()  # which frees the rest
     pull, response = influence.of(top)
     leverage[top] = np.einsum("ij,ij->i", pull, response)
     free = 1 - np.minimum(leverage, SATURATED)

@@ -39,8 +39,8 @@ def of(fit: plugin.GroupFit) -> Iterator[plugin.Mark | plugin.Panel]:
 def periodogram(reading: Reading) -> Any:
     import altair as alt
 
-    spectrum, fit = reading.survey.shares(), reading.fit
-    table = pd.DataFrame({"period": 1 / spectrum.frequencies, "share": spectrum.gains})
+    (frequencies, shares), fit = reading.survey.shares(), reading.fit
+    table = pd.DataFrame({"period": 1 / frequencies, "share": shares})
     # Keeping the highest point of each narrow band loses no peak.
     table = table.loc[table.groupby(pd.cut(np.log(table.period), MOST_PERIODS), observed=True).share.idxmax()]
     unit = "days" if fit.data.x_is_date else fit.words.x_unit

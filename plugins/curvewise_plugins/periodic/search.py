@@ -138,7 +138,7 @@ def shortlist(fits: Fits, spectrum: Periodogram, harmonics: int) -> Array:
         is_strong = spectrum.at(slower[:1, :, None] * multiples) > highest_of_noise / 2
         slower = slower[:1][(is_strong & (multiples % multiples[1:, None] > 0)).any(axis=2)]
     rest = np.append(peaks[is_notable & ~is_high], slower)
-    rest = rest[rest >= spectrum.frequencies[0]]
+    rest = rest[rest >= spectrum.limits[0]]
     if len(rest) > SECOND_CHANCES:
         scores = fits.bic(*fits.table(rest, harmonics), 1).min(axis=(1, 2))
         rest = rest[np.argsort(scores)[:SECOND_CHANCES]]

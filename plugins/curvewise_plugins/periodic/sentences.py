@@ -49,17 +49,17 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
         yield plugin.Doubt(
             f"There is no clear evidence that {words.y} follows a cycle with a period of {length} ({tested})."
         )
+    elif reading.searched and _is_bunched(fit):
+        yield plugin.Doubt(
+            f"A wave with a period of {length} fits {words.y}, but it may not be a real cycle: the rows share "
+            f"{len(fit.distinct_x):,} uneven values of {words.x}, whose chance differences a wave can follow."
+        )
     elif cycles < FEW_CYCLES and reading.searched:
         yield (
             f"A wave with a period of {words.x_by(fit.quantity('period'))} fits {words.y} ({tested}), but the rows "
             f"span only {cycles:.1f} of its cycles: too few to be sure that it repeats."
         )
         yield from _highs_and_lows(reading, None, "It")
-    elif reading.searched and _is_bunched(fit):
-        yield plugin.Doubt(
-            f"A wave with a period of {length} fits {words.y}, but it may not be a real cycle: the rows share "
-            f"{len(fit.distinct_x):,} uneven values of {words.x}, whose chance differences a wave can follow."
-        )
     else:
         named = calendar.named(fit)
         period = fit.quantity("period")

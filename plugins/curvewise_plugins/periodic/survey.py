@@ -10,7 +10,6 @@ from curvewise import plugin
 from curvewise_plugins._searching import split
 from curvewise_plugins.periodic.cycle import Cycle, basis
 from curvewise_plugins.periodic.fits import Fits
-from curvewise_plugins.periodic.periodogram import Periodogram
 from curvewise_plugins.periodic.search import Optimum, frequency_limits, polish, shortlist, stands_out
 
 
@@ -38,11 +37,12 @@ class Survey:
     def _fits(self) -> Fits:
         return Fits(split(self.data, self.bases())[self.group], [self.cycle.trend])
 
-    def shares(self) -> Periodogram:
-        """The share of the variation about the trend that one wave explains."""
+    def shares(self) -> tuple[plugin.Array, plugin.Array]:
+        """Frequencies, and the share of the variation about the trend that one wave explains at each."""
         fits = self._fits()
         spectrum = fits.periodogram(*frequency_limits(self.rows))
-        return Periodogram(spectrum.frequencies, np.minimum(spectrum.gains / (fits.left + fits.floor), 1))
+        shares = spectrum.gains.astype(float) * (spectrum.scale / (fits.left + fits.floor))
+        return spectrum.frequencies(np.arange(len(shares))), np.minimum(shares, 1)
 
     @cached_property
     def optima(self) -> list[Optimum]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curvewise.plugin import Array
-from curvewise_plugins.piecewise.scan import Gaps
+from curvewise_plugins.piecewise.gaps import Gaps
 
 Indices = NDArray[np.intp]
 

@@ -7,8 +7,9 @@ from curvewise import plugin
 from curvewise.plugin import Array
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
+from curvewise_plugins.piecewise.gaps import Gaps
 from curvewise_plugins.piecewise.rivals import lack_of_fit, refit
-from curvewise_plugins.piecewise.scan import Gaps
+from curvewise_plugins.piecewise.scan import scan
 
 # The usual cut-off covers a bend's place too seldom. This F quantile, in place of 0.95, restores it in simulations.
 BEND_QUANTILE = 0.97
@@ -36,8 +37,8 @@ def profile(data: plugin.Data, pieces: Pieces, group: int, index: int) -> plugin
         allowed = gaps.sse(knots) + rise
         if gaps.sse(others) <= allowed:
             return -np.inf, np.inf
-        scan = gaps.scan(others, loosened=True)
-        low, high = scan.span(min(scan.sse - allowed, scan.gains[between].max(initial=0)), between)
+        scanned = scan(gaps, others, for_interval=True)
+        low, high = scanned.span(min(scanned.sse - allowed, scanned.gains[between].max(initial=0)), between)
         return float(np.fmin(low, knot)), float(np.fmax(high, knot))
 
     return limits

@@ -6,7 +6,8 @@ from curvewise import plugin
 from curvewise.plugin import Array
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Form, Pieces
-from curvewise_plugins.piecewise.scan import Gaps
+from curvewise_plugins.piecewise.gaps import Gaps
+from curvewise_plugins.piecewise.scan import scan
 
 # The places tried from each of two rankings. Among many rows, as behind any summary, they can be trusted further.
 RIVALS, RIVALS_AMONG_MANY, MANY_ROWS = 4, 1, 20_000
@@ -45,14 +46,14 @@ def _rivals(data: plugin.Data, pieces: Pieces, group: int, others: Array) -> Arr
     if (curve := refit(data, bases)) is None:
         return np.empty(0)
     gaps = Gaps(split(data, bases, curve)[group], pieces.form)
-    scan, rows = gaps.scan(others), gaps.series.rows
+    scanned, rows = scan(gaps, others), gaps.series.rows
     values = curve.predict(plugin.Rows(rows.x, rows.group + group, rows.covariates))
     chosen, count = [], RIVALS_AMONG_MANY if rows.is_summary or data.n > MANY_ROWS else RIVALS
-    for gains in (scan.gains, np.where(np.isfinite(scan.gains), _step_gains(gaps, values), -np.inf)):
+    for gains in (scanned.gains, np.where(np.isfinite(scanned.gains), _step_gains(gaps, values), -np.inf)):
         around = np.pad(gains, 1, constant_values=-np.inf)
         peaks = np.flatnonzero(np.isfinite(gains) & (gains >= around[:-2]) & (gains >= around[2:]))
         chosen.append(peaks[np.argsort(-gains[peaks])[:count]])
-    return scan.places[np.concatenate(chosen)]
+    return scanned.places[np.concatenate(chosen)]
 
 
 def _step_gains(gaps: Gaps, values: Array) -> Array:

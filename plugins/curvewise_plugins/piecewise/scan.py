@@ -4,173 +4,70 @@ With U = x and V = 1 on one side of a gap between rows and 0 on the other, a ste
 new slope is U and V, and a bend at k is U − k·V. So five sums per gap give all three.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from curvewise.plugin import Array
-from curvewise_plugins._searching import Series
-from curvewise_plugins.piecewise.form import Form
+from curvewise_plugins.piecewise.gaps import REDUNDANT, Gaps
 
-# A column that keeps less than this share of its sum of squares, once the others are removed, is rounding error.
-REDUNDANT = 1e-11
 # So that the arithmetic on their sums stays in the processor's cache.
-GAPS_AT_ONCE = 16_384
+GAPS_AT_ONCE = 8_192
 
 
-class Gaps:
-    """One group's rows, and the gaps between its distinct x values, in each of which a knot may lie."""
+def scan(gaps: Gaps, others: Array, for_interval: bool = False) -> "Scan":
+    """Try one more knot in every gap. `for_interval` lets the other knots shift too, to first order."""
+    axes = gaps.extend(gaps.base, gaps.knot_columns(others, np.full(len(others), for_interval)))
+    residuals, is_open, count = gaps.residuals(axes), gaps.open_to(others), len(gaps.low)
+    places, gains = np.empty(count), np.empty(count)
+    # A knot on a gap's lower row belongs to the gap before. Only where that one is closed must it move just past.
+    after_closed = is_open & ~np.append(True, is_open[:-1])
+    runs = _running_sums(gaps, axes, residuals)
+    if for_interval or count <= GAPS_AT_ONCE:
+        in_order = sorted(runs, key=lambda each: each[0].start)
+        runs = iter([(slice(count), np.hstack([totals for _, totals in in_order]))])
+    for run, totals in runs:
+        sums, low, high = Sums.of(totals), gaps.low[run], gaps.high[run]
+        if gaps.form.jumps:
+            places[run], gains[run] = (low + high) / 2, sums.jump_gain(is_open[run], gaps.form.bends)
+        else:
+            places[run], gains[run] = sums.best_bend(low, high, is_open[run], after_closed[run])
+    bend = sums if for_interval and not gaps.form.jumps else None
+    return Scan(gaps, float(residuals @ residuals), is_open, places, gains, bend)
 
-    def __init__(self, series: Series, form: Form) -> None:
-        self.series, self.form = series, form
-        x, counts = series.x, series.rows.counts
-        self.x, self.root = x, series.root
-        self.next_row = np.flatnonzero(x[1:] > x[:-1]) + 1
-        self.low, self.high = x[self.next_row - 1], x[self.next_row]
-        self.rows_below = self.next_row if counts is None else np.round(np.cumsum(counts)[self.next_row - 1])
-        self.target = np.append((series.y - series.y[len(x) // 2]) * self.root, series.elsewhere[:, -1])
-        # Where either side would do, sums run in from the nearer end, which keeps small pieces precise.
-        self.n_earlier = {"none": len(self.low) // 2, "last": len(self.low)}.get(form.flat, 0)
-        self.base = self.extend(np.empty((0, len(self.target))), self.base_columns())
 
-    def base_columns(self) -> Array:
-        """The curve without knots, then the covariates. Like all columns here they are weighted, and lie as rows."""
-        own = [np.ones(len(self.x)), *([self.x - self.x[len(self.x) // 2]] if self.form.flat == "none" else [])]
-        columns = self.weighted(np.vstack([*own, self.series.rows.covariates.T]))
-        columns[len(own) :, len(self.x) :] = self.series.elsewhere[:, :-1].T
-        return columns
+def _running_sums(gaps: Gaps, axes: Array, residuals: Array) -> Iterator[tuple[slice, Array]]:
+    """Runs of gaps, with U's origin and then the sums of U, and of V, times each of U, V, the residuals and the axes.
 
-    def weighted(self, columns: Array) -> Array:
-        extra = len(self.series.elsewhere)
-        return np.pad(columns * self.root, ((0, 0), (0, extra))) if extra else columns * self.root
+    U is measured from the end at which its sums start.
+    """
+    x, cut, count = gaps.x, gaps.n_earlier, len(gaps.low)
 
-    def _facing(self, knots: Array) -> Array:
-        """A column of −1 for each knot whose columns lie before it, and 1 for the rest."""
-        return np.where(self.gap_of(knots) < self.n_earlier, -1.0, 1.0)[:, None]
+    def summed(rows: slice, origin: float, before: Array | float) -> Array:
+        root = gaps.root[rows]
+        columns = np.vstack([(x[rows] - origin) * root, root, residuals[rows], axes[:, rows]])
+        totals = np.empty((1 + 2 * len(columns), len(root)))
+        np.multiply(columns[:2, None], columns, out=totals[1:].reshape(2, *columns.shape))
+        totals[0] = 0
+        totals[:, 0] += before
+        totals[0, 0] = origin
+        return np.cumsum(totals, axis=1, out=totals)
 
-    def knot_columns(self, knots: Array, stepped: NDArray[np.bool_] | None = None) -> Array:
-        """A bend for each knot, then a step for each one that jumps or is `stepped`."""
-        signs = self._facing(knots)
-        offsets = self.x - knots[:, None]
-        stepping = slice(None) if self.form.jumps else slice(0) if stepped is None else stepped
-        steps = (offsets[stepping] >= 0) != (signs[stepping] < 0)
-        if not self.form.bends:
-            return self.weighted(steps)
-        offsets *= signs
-        bends = np.maximum(offsets, 0, out=offsets)
-        bends *= signs
-        return self.weighted(np.concatenate([bends, steps]) if len(steps) else bends)
-
-    def unit_bends(self, places: Array) -> tuple[Array, Array]:
-        """What an upward bend at each place adds to the base, as a unit column; and its length, which may be 0."""
-        columns = self.knot_columns(places)
-        before = np.vecdot(columns, columns)
-        columns -= columns @ self.base.T @ self.base
-        squares = np.vecdot(columns, columns)
-        lengths = np.sqrt(squares * (squares > REDUNDANT * before))
-        columns *= self._facing(places) / np.where(lengths > 0, lengths, np.inf)[:, None]
-        return columns, lengths
-
-    def spread(self, among: NDArray[np.intp], most: int) -> NDArray[np.intp]:
-        """These gaps or, when they are too many, some that are spread evenly by rank and by x."""
-        if len(among) <= most:
-            return among
-        by_x = self.high[among].searchsorted(np.linspace(self.high[among[0]], self.high[among[-1]], most // 3))
-        return among[np.union1d(np.linspace(0, len(among) - 1, most - most // 3).astype(int), by_x)]
-
-    @staticmethod
-    def extend(axes: Array, columns: Array) -> Array:
-        """Orthonormal `axes`, with one more for each column that they cannot already make."""
-        kept = len(axes)
-        axes = np.concatenate([axes, columns]) if len(columns) else axes
-        for column in columns:
-            rest = column - (axes[:kept] @ column) @ axes[:kept]
-            if rest @ rest > REDUNDANT**2 * (column @ column):
-                rest -= (axes[:kept] @ rest) @ axes[:kept]
-                axes[kept] = rest / np.sqrt(rest @ rest)
-                kept += 1
-        return axes[:kept]
-
-    def residuals(self, axes: Array) -> Array:
-        residuals: Array = self.target - (axes @ self.target) @ axes
-        return residuals
-
-    def gap_of(self, knots: Array) -> NDArray[np.intp]:
-        return np.minimum(self.high.searchsorted(knots), len(self.high) - 1)
-
-    def open_to(self, knots: Array) -> NDArray[np.bool_]:
-        """The gaps in which one more knot would leave every piece enough rows."""
-        is_open = np.ones(len(self.low), bool)
-        least = self.form.min_rows
-        for taken in (0, self.series.rows.n, *self.rows_below[self.gap_of(knots)]):
-            is_open[slice(*self.rows_below.searchsorted([taken - least + 1, taken + least]))] = False
-        return is_open
-
-    def allows(self, knots: Array) -> bool:
-        """Whether these sorted knots lie inside the data, and leave every piece enough rows."""
-        edges = [0, *self.rows_below[self.gap_of(knots)].tolist(), self.series.rows.n]
-        fewest = min(end - start for start, end in pairwise(edges))
-        return not len(knots) or bool(self.x[0] < knots[0] and knots[-1] <= self.x[-1] and fewest >= self.form.min_rows)
-
-    def sse(self, knots: Array) -> float:
-        """The sum of squares with these sorted knots, or infinity if they are not allowed."""
-        if not self.allows(knots):
-            return np.inf
-        columns = self.knot_columns(knots)
-        axes = self.extend(self.base, columns)
-        residuals = self.residuals(axes)
-        return float(residuals @ residuals) if len(axes) == len(self.base) + len(columns) else np.inf
-
-    def _side_sums(self, values: Array) -> Array:
-        cut = self.n_earlier
-        earlier, later = self.next_row[:cut], len(self.x) - self.next_row[cut:]
-        rising = values[: earlier[-1] if cut else 0].cumsum()
-        falling = values[len(self.x) - 1 :: -1][: later[0] if len(later) else 0].cumsum()
-        if len(self.low) == len(self.x) - 1:
-            return np.concatenate([rising, falling[::-1]])
-        return np.concatenate([rising[earlier - 1], falling[later - 1]])
-
-    def scan(self, others: Array, loosened: bool = False) -> "Scan":
-        """Try one more knot in every gap. If `loosened`, the other knots may shift too, to first order."""
-        axes = self.extend(self.base, self.knot_columns(others, np.full(len(others), loosened)))
-        sums, sse = self._sums(axes)
-        is_open, runs = self.open_to(others), range(0, len(self.low), GAPS_AT_ONCE)
-        places, gains = np.empty(len(self.low)), np.empty(len(self.low))
-        # A knot on a gap's lower row belongs to the gap before. Only where that one is closed must it move just past.
-        after_closed = is_open & ~np.append(True, is_open[:-1])
-        for run in (slice(start, start + GAPS_AT_ONCE) for start in runs):
-            own, low, high = Sums(*(each[run] for each in sums)), self.low[run], self.high[run]
-            if self.form.jumps:
-                places[run], gains[run] = (low + high) / 2, own.jump_gain(is_open[run], self.form.bends)
-            else:
-                places[run], gains[run] = own.best_bend(low, high, is_open[run], after_closed[run])
-        return Scan(self, sse, is_open, places, gains, None if self.form.jumps else sums)
-
-    def _sums(self, axes: Array) -> tuple["Sums", float]:
-        """And the sum of squares that `axes` leave."""
-        residuals, n, cut = self.residuals(axes), len(self.x), self.n_earlier
-        # U is measured from the end at which its sums start. The two runs of sums share no row.
-        u = self.x - self.x[-1]
-        first_later = self.next_row[cut - 1] if cut else 0
-        u[:first_later] = self.x[:first_later] - self.x[0]
-        u *= self.root
-
-        def with_u(column: Array) -> Array:
-            return self._side_sums(u * column[:n]) if self.form.bends else np.zeros(len(self.low))
-
-        vv, vr = self._side_sums(self.series.weights), self._side_sums(residuals[:n] * self.root)
-        uu, uv, ur = with_u(u), with_u(self.root), with_u(residuals)
-        uu_floor, vv_floor = REDUNDANT * uu, REDUNDANT * vv
-        for axis in axes:
-            qu, qv = with_u(axis), self._side_sums(axis[:n] * self.root)
-            uv -= qu * qv
-            uu -= np.square(qu, out=qu)
-            vv -= np.square(qv, out=qv)
-        origins = np.repeat(self.x[[0, -1]], [cut, len(self.low) - cut])
-        return Sums(origins, uu, uv, vv, ur, vr, uu_floor, vv_floor), float(residuals @ residuals)
+    done, carried = 0, np.zeros(1)
+    for start in range(0, cut, GAPS_AT_ONCE):
+        ends = gaps.next_row[run := slice(start, min(start + GAPS_AT_ONCE, cut))]
+        totals = summed(slice(done, ends[-1]), x[0], carried)
+        yield run, totals if len(ends) == ends[-1] - done else totals[:, ends - done - 1]
+        done, carried = ends[-1], totals[:, -1].copy()
+    done, carried = len(x), np.zeros(1)
+    for stop in range(count, cut, -GAPS_AT_ONCE):
+        firsts = gaps.next_row[run := slice(max(stop - GAPS_AT_ONCE, cut), stop)]
+        totals = summed(slice(done - 1, firsts[0] - 1, -1), x[-1], carried)[:, ::-1]
+        yield run, totals if len(firsts) == done - firsts[0] else totals[:, firsts - firsts[0]]
+        done, carried = firsts[0], totals[:, 0].copy()
 
 
 def _ratio(top: Array, bottom: Array, floor: Array, is_open: NDArray[np.bool_]) -> Array:
@@ -189,6 +86,18 @@ class Sums(NamedTuple):
     vr: Array
     uu_floor: Array
     vv_floor: Array
+
+    @staticmethod
+    def of(totals: Array) -> "Sums":
+        half = len(totals) // 2
+        with_u, with_v = totals[1 : half + 1], totals[half + 1 :]
+        (uu, uv, ur), (_, vv, vr), u_axes, v_axes = with_u[:3], with_v[:3], with_u[3:], with_v[3:]
+
+        def removed(first: Array, second: Array) -> Array:
+            return np.asarray(np.einsum("ij,ij->j", first, second))
+
+        left = uu - removed(u_axes, u_axes), uv - removed(u_axes, v_axes), vv - removed(v_axes, v_axes)
+        return Sums(totals[0], *left, ur, vr, REDUNDANT * uu, REDUNDANT * vv)
 
     def jump_gain(self, is_open: NDArray[np.bool_], with_slope: bool) -> Array:
         _, uu, uv, vv, ur, vr, uu_floor, vv_floor = self

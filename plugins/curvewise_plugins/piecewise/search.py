@@ -10,9 +10,10 @@ from curvewise.plugin import Array
 from curvewise_plugins._searching import Series, take_turns
 from curvewise_plugins.piecewise import starts
 from curvewise_plugins.piecewise.form import Form
+from curvewise_plugins.piecewise.gaps import Gaps
 from curvewise_plugins.piecewise.pairs import best_pair
 from curvewise_plugins.piecewise.rivals import better_knots
-from curvewise_plugins.piecewise.scan import Gaps
+from curvewise_plugins.piecewise.scan import scan
 
 NO_KNOTS: Array = np.empty(0)
 MOST_CHOSEN = 6
@@ -135,9 +136,9 @@ def _best(gaps: Gaps, found: list[Array]) -> tuple[Array, float]:
 def _polish(gaps: Gaps, knots: Array) -> tuple[Array, float]:
     """Move each knot to its best place anywhere, and all of them together, until neither helps."""
     if len(knots) == 1:
-        scan = gaps.scan(NO_KNOTS)
-        best = scan.gains.argmax()
-        return scan.places[[best]], max(scan.sse - scan.gains[best], 0)
+        scanned = scan(gaps, NO_KNOTS)
+        best = scanned.gains.argmax()
+        return scanned.places[[best]], max(scanned.sse - scanned.gains[best], 0)
     sse = gaps.sse(knots)
     for _ in range(MOST_SWEEPS):
         if len(knots) and not gaps.form.jumps:
@@ -145,10 +146,10 @@ def _polish(gaps: Gaps, knots: Array) -> tuple[Array, float]:
         before = sse
         for knot in knots.copy():
             others = knots[knots != knot]
-            scan = gaps.scan(others)
-            best = scan.gains.argmax()
-            if scan.sse - scan.gains[best] < sse * (1 - NEGLIGIBLE) and scan.places[best] != knot:
-                moved = np.sort(np.append(others, scan.places[best]))
+            scanned = scan(gaps, others)
+            best = scanned.gains.argmax()
+            if scanned.sse - scanned.gains[best] < sse * (1 - NEGLIGIBLE) and scanned.places[best] != knot:
+                moved = np.sort(np.append(others, scanned.places[best]))
                 lower = gaps.sse(moved)
                 if lower < sse or np.isinf(sse):
                     knots, sse = moved, lower

@@ -10,8 +10,8 @@ from curvewise import plugin
 from curvewise_plugins._evidence import evidence_for, is_clear, is_undetermined, say_change
 from curvewise_plugins._searching import split
 from curvewise_plugins.piecewise.form import Pieces
+from curvewise_plugins.piecewise.gaps import Gaps
 from curvewise_plugins.piecewise.rivals import lack_of_fit, refit
-from curvewise_plugins.piecewise.scan import Gaps
 from curvewise_plugins.piecewise.search import find_knots
 from curvewise_plugins.piecewise.starts import Bends
 

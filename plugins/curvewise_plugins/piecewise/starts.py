@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from curvewise.plugin import Array
-from curvewise_plugins.piecewise.scan import REDUNDANT, Gaps
+from curvewise_plugins.piecewise.gaps import REDUNDANT, Gaps
 
 Picks = NDArray[np.intp]
 
