@@ -35,9 +35,10 @@ def test_the_curve_and_band_are_the_fits_own():
 
 def test_plots_are_valid_altair_charts():
     assert isinstance(plain().recommended.plot(), alt.LayerChart)
-    assert plain().recommended.plot().to_dict(validate=True)["datasets"]["points"]
+    for fit, layer in ((plain().recommended, "points"), (large().recommended, "density")):
+        drawn = fit.plot().interactive().to_dict(validate=True)["datasets"]
+        assert charts.fit_chart(fit, size=(680, 460))["datasets"][layer] in drawn.values()
     assert len(plain().plot().to_dict(validate=True)["concat"]) == 3
-    assert large().recommended.plot().to_dict(validate=False)["datasets"]["density"]
 
 
 def test_every_chart_draws_odd_names_as_typed():

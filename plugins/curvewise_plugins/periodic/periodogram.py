@@ -35,7 +35,7 @@ class Periodogram:
     scale: float
 
     def frequencies(self, positions: NDArray[Any]) -> Array:
-        return (self.first + self.spacing * positions).clip(*self.limits)
+        return np.asarray(self.first + self.spacing * positions).clip(*self.limits)
 
     def peaks(self, most: int) -> tuple[Array, Array]:
         """The frequencies and heights of the highest peaks, from a parabola through the three points at each."""

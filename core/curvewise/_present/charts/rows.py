@@ -16,6 +16,8 @@ from curvewise._present.theme import colour
 
 # A browser redraws this many points, or cells, without a pause. Small charts come several to a page.
 MOST_POINTS, MOST_POINTS_SMALL, SMALL_WIDTH = 5000, 2000, 520
+# A browser works out every tooltip before it draws, and in a crowded panel no one point can be singled out.
+PANEL_WIDTH, MOST_TIPS_IN_PANEL = 400, 300
 CELLS, CELLS_SMALL = (72, 44), (44, 30)
 # A cell with at most this many rows is drawn as its points, up to a fifth of the usual number of points.
 SPARSE = 4
@@ -102,12 +104,14 @@ def _tips(canvas: Canvas, sample: Sample) -> dict[str, str]:
 def _draw_points(canvas: Canvas, dots: Dots, drawn: Codes, by_group: bool) -> None:
     sample, theme, n = dots.sample, canvas.theme, len(dots.rows)
     positions = sample.positions[dots.rows[drawn]]
-    columns = {"x": dots.x[drawn], "y": dots.y[drawn], "row": positions, "label": _row_labels(sample, positions)}
-    columns |= _paint(sample, dots.group[drawn], by_group)
-    tips = _tips(canvas, sample) | ({"series": sample.name(sample.spec.group or "")} if by_group else {})
+    columns = {"x": dots.x[drawn], "y": dots.y[drawn]} | _paint(sample, dots.group[drawn], by_group)
+    tips = {}
+    if canvas.size[0] >= PANEL_WIDTH or len(drawn) <= MOST_TIPS_IN_PANEL:
+        columns |= {"row": positions, "label": _row_labels(sample, positions)}
+        tips = _tips(canvas, sample) | ({"series": sample.name(sample.spec.group or "")} if by_group else {})
     size, opacity = np.interp(np.log10(n), [1.5, 3.5], [52, 12]), np.interp(np.log10(n), [1.5, 3.5], [0.75, 0.35])
     if sample.data.is_yes_no:
-        del tips["y"]
+        tips.pop("y", None)
         size, opacity = size * 0.6, opacity * 0.7
     room = min(1.0, max(0.55, canvas.size[0] / theme.zoom / 600))
     style = {"size": float(size * room * theme.zoom**1.5), "opacity": float(opacity), "color": theme.point}

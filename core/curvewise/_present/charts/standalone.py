@@ -3,6 +3,8 @@
 import textwrap
 from typing import Any
 
+import pandas as pd
+
 from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.fit import Fit
 from curvewise._contract.errors import CurvewiseError
@@ -11,6 +13,8 @@ from curvewise._present.charts.canvas import caption
 from curvewise._present.charts.comparisons import contenders, side_by_side
 from curvewise._present.charts.fits import fit_chart
 from curvewise._present.charts.layers import Spec
+
+MOST_TABLE_ROWS = 5000
 
 
 def plot_fit(fit: Fit) -> Any:
@@ -35,10 +39,24 @@ def with_caption(spec: Spec, letters: int = 105, title: str = "") -> Spec:
 
 
 def _as_altair(spec: Spec, title: str = "") -> Any:
+    """Built part by part, since `from_dict` tries every part against the schema and takes up to a second."""
     import altair as alt
 
-    datasets = spec.pop("datasets")  # Altair would wrap and check every row
-    kind = alt.LayerChart if "layer" in spec else alt.ConcatChart
-    chart = kind.from_dict(with_caption(spec, title=title), validate=False)
-    chart.datasets = datasets
-    return chart
+    def single(layer: Spec) -> Any:
+        # Altair would check each row of a dataset, and copy each row of a list many times. A long table it refuses.
+        rows = spec["datasets"][layer["data"]["name"]]
+        data = pd.DataFrame(rows) if len(rows) <= MOST_TABLE_ROWS else {"values": rows}
+        encoding = alt.FacetedEncoding()
+        for channel, definition in layer["encoding"].items():
+            encoding[channel] = definition
+        return alt.Chart(**layer | {"data": data, "encoding": encoding})
+
+    def layered(view: Spec) -> Any:
+        return alt.LayerChart(**view | {"layer": [single(layer) for layer in view["layer"]]})
+
+    whole = with_caption(spec, title=title)
+    del whole["$schema"], whole["datasets"]
+    if "layer" in whole:
+        return layered(whole)
+    whole["concat"] = [layered(view) for view in whole["concat"]]
+    return alt.ConcatChart(**whole)
