@@ -52,7 +52,8 @@ def _as_altair(spec: Spec, title: str = "") -> Any:
         return alt.Chart(**layer | {"data": data, "encoding": encoding})
 
     def layered(view: Spec) -> Any:
-        return alt.LayerChart(**view | {"layer": [single(layer) for layer in view["layer"]]})
+        view["layer"] = [single(layer) for layer in view["layer"]]
+        return alt.LayerChart(**view)
 
     whole = with_caption(spec, title=title)
     del whole["$schema"], whole["datasets"]
