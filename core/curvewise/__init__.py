@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from curvewise._contract.errors import CurvewiseError
     from curvewise._data.examples import example
     from curvewise._data.reader import read
-    from curvewise._export.saved import load
+    from curvewise._export.reopened import load
     from curvewise._registry import families
 
 __all__ = [
@@ -41,7 +41,7 @@ _HOMES = {
     "example": "_data.examples",
     "families": "_registry",
     "fit": "_api",
-    "load": "_export.saved",
+    "load": "_export.reopened",
     "model": "_analysis.model",
     "read": "_data.reader",
 }

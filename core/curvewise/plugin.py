@@ -14,9 +14,10 @@ from curvewise._numerics.design import Basis, Searched, columns
 from curvewise._numerics.domain import require_positive_x
 from curvewise._numerics.formula import Formula
 from curvewise._numerics.linear import least_squares, weighted_sum
-from curvewise._numerics.links import LINKS
+from curvewise._numerics.links import LINKS, on_scale
 from curvewise._numerics.misfit import best_by_bic, lack_of_fit
-from curvewise._numerics.nonlinear.fit import NonlinearFit, nonlinear_least_squares
+from curvewise._numerics.nonlinear.fit import nonlinear_least_squares
+from curvewise._numerics.nonlinear.fitted import NonlinearFit
 from curvewise._numerics.quantiles import x_quantiles
 from curvewise._numerics.reml import Tuning
 from curvewise._numerics.smooth import FittedSmooth, penalised_smooth
@@ -72,6 +73,7 @@ __all__ = [
     "line",
     "listed",
     "nonlinear_least_squares",
+    "on_scale",
     "penalised_smooth",
     "real_rows",
     "require_positive_x",

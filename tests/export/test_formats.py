@@ -15,7 +15,7 @@ from presenting import LEVELS, MODELS, X, Y, bent, hostile, install, large, plai
 
 import curvewise as cw
 from curvewise._export import FORMATS, render
-from curvewise._present import charts, text
+from curvewise._present import as_json, charts, text
 from curvewise._present.report import Report
 from curvewise._present.slides import slides
 
@@ -189,11 +189,11 @@ def test_with_no_fit_the_text_says_why_and_pictures_are_refused():
 def test_text_and_json():
     said = text.comparison_text(Report(hostile())) + text.fit_text(hostile().recommended)
     assert LEVELS[0] in said and "\x1b" not in said
-    found = json.loads(json.dumps(text.comparison_json(plain()), allow_nan=False))
+    found = json.loads(json.dumps(as_json.comparison_json(plain()), allow_nan=False))
     assert found["recommended"] == found["table"][0]["model"] == found["verdict"]["recommended"] == "Quadratic"
     assert found["table"][0]["holdout_rmse"] is None
     dated = cw.fit(bent().sort_values("x").assign(x=pd.date_range("2024-01-01", periods=60)), "x", "y", "piecewise")
-    found = json.loads(json.dumps(text.fit_json(dated), allow_nan=False))
+    found = json.loads(json.dumps(as_json.fit_json(dated), allow_nan=False))
     assert next(row["estimate"] for row in found["quantities"] if row["term"] == "knot_1").startswith("2024-0")
 
 

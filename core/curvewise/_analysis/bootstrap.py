@@ -45,8 +45,7 @@ def bootstrap(fit: AnyFit, resamples: int) -> AnyFit:
         return centred
 
     unit = np.eye(len(curves))
-    units = sample.data.n if sample.cluster is None else int(sample.cluster.max()) + 1
-    noise = Noise("bootstrap", unit, unit, float(np.mean(unseen_errors)), min(len(curves), units) - 1)
+    noise = Noise("bootstrap", unit, unit, float(np.mean(unseen_errors)), min(len(curves), sample.n_units) - 1)
     return replace(fit, curve=replace(fit.curve, jacobian=departures), resampled=noise)
 
 
@@ -55,6 +54,6 @@ def _draw(sample: Sample, rng: np.random.Generator) -> Codes:
     if sample.cluster is None:
         sizes = np.bincount(sample.data.group)
         return (np.cumsum(sizes) - sizes)[sample.data.group] + rng.integers(sizes[sample.data.group])
-    n_clusters = int(sample.cluster.max()) + 1
+    n_clusters = sample.n_units
     times = np.bincount(rng.integers(n_clusters, size=n_clusters), minlength=n_clusters)
     return np.repeat(np.arange(sample.data.n), times[sample.cluster])

@@ -19,6 +19,7 @@ from curvewise._analysis.fitting import Fitter, check_room
 from curvewise._analysis.model import Model
 from curvewise._analysis.new_rows import predict_new_row
 from curvewise._analysis.parameters import Parameters
+from curvewise._analysis.row_table import row_table
 from curvewise._analysis.view import GroupFit
 from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError, unknown
@@ -156,30 +157,7 @@ class Fit(Fitted):
     @property
     def residuals(self) -> pd.DataFrame:
         """A row for each row used, in the table's order and with its index. `influence` is Cook's distance."""
-        sample, data, means = self.sample, self.data, self.means
-        standardized, leverage, influence = self.row_influence()
-        table = {
-            "label": sample.labels(),
-            "group": np.array(sample.groups, dtype=object)[data.group],
-            "x": sample.from_x(data.x),
-            "y": data.y,
-            "fitted": means,
-            "residual": data.y - means,
-            "standardized": standardized,
-            "leverage": leverage,
-            "influence": influence,
-        }
-        return pd.DataFrame(table, index=sample.table.index[sample.positions]).iloc[np.argsort(sample.positions)]
-
-    def row_influence(self) -> tuple[Array, Array, Array]:
-        """Each row's standardized residual, leverage and Cook's distance. A black box has only the first."""
-        residuals = self.influence.residuals
-        with np.errstate(all="ignore"):
-            if self.is_black_box:
-                return residuals / residuals.std(), residuals * np.nan, residuals * np.nan
-            leverage = self.influence.leverage
-            standardized = residuals / np.sqrt(self.noise.dispersion * (1 - leverage))
-            return standardized, leverage, standardized**2 * leverage / (1 - leverage) / (self.curve.edf or 1)
+        return row_table(self, np.argsort(self.sample.positions))
 
     @property
     def equation(self) -> Equation | None:

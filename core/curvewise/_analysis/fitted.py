@@ -11,6 +11,7 @@ from curvewise._contract.curve import Curve, Profile
 from curvewise._contract.data import Array, Data, Rows
 from curvewise._data.sample import Sample
 from curvewise._numerics.influence import Influence
+from curvewise._numerics.links import glm_family
 from curvewise._numerics.noise import Noise, noise_of, unknown_noise
 from curvewise._numerics.scale import Scale, scale_of
 from curvewise._registry import FamilyFailed
@@ -109,9 +110,7 @@ class Fitted:
     def _loglik(self, sse: float, means: Array) -> float | None:
         data, response = self.data, self.curve.response
         if data.distribution != "normal":
-            from statsmodels.genmod import families
-
-            family = getattr(families, data.distribution.title())()
+            family = glm_family(data.distribution)
             dispersion = 1.0
             if data.distribution == "gamma":
                 dispersion = family.deviance(data.y, means, freq_weights=data.weights) / data.weights.sum()

@@ -55,8 +55,7 @@ def is_time_like(sample: Sample) -> bool:
     moments = sum(len(x) for x in sample.distinct_x)
     if moments < LEAST_MOMENTS * len(sample.groups):
         return False
-    units = sample.data.n if sample.cluster is None else sample.cluster.max() + 1
-    return is_calendar(sample) or bool(moments >= 0.95 * units and all(_is_even(x) for x in sample.distinct_x))
+    return is_calendar(sample) or bool(moments >= 0.95 * sample.n_units and all(_is_even(x) for x in sample.distinct_x))
 
 
 def _is_even(x: Array) -> bool:
@@ -139,13 +138,10 @@ def _is_named_as_unit(name: str) -> bool:
 
 def _unit_columns(sample: Sample) -> dict[str, Codes]:
     """Unused columns of labels or whole numbers whose values repeat."""
-    spec, table = sample.spec, sample.table
-    if spec.cluster is not None:
+    if sample.spec.cluster is not None:
         return {}
     if "unit columns" not in sample.data.cache:
-        used = {spec.x, spec.y, spec.group, spec.weights, *(term.column for term in sample.terms)}
-        names = [name for name in table.columns[~table.columns.duplicated(keep=False)] if name not in used]
-        coded = {name: _unit_codes(sample, table[name]) for name in names}
+        coded = {name: _unit_codes(sample, sample.table[name]) for name in sample.unused_columns}
         sample.data.cache["unit columns"] = {name: codes for name, codes in coded.items() if codes is not None}
     found: dict[str, Codes] = sample.data.cache["unit columns"]
     return found

@@ -14,9 +14,12 @@ from curvewise._contract.data import Array, Data
 from curvewise._contract.errors import CurvewiseError, NotApplicable
 from curvewise._data.sample import LeftOut, Sample
 from curvewise._numerics.scale import scale_of
-from curvewise._numerics.summary import Compressor, Source
+from curvewise._numerics.summary import Compressor, Origin
 
 Status = Literal["ok", "not_applicable", "failed"]
+
+VALIDATION: dict[str, Any] = {"cv": 10, "holdout": 0.0, "seed": 0}
+"""The keywords of `compare` that say how models are tested, with their defaults."""
 
 MOST_FOLDS = 100
 # A fold's smearing factor comes from at most about this many of its training rows.
@@ -49,6 +52,10 @@ class Arena:
         if holdout:
             sample, final_test = _set_aside(sample, holdout, rng)
         return Arena(sample, make_folds(sample, cv, rng) if cv else None, final_test, cv, holdout, seed)
+
+    @property
+    def validation(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in VALIDATION}
 
     @cached_property
     def compressor(self) -> Compressor:
@@ -109,8 +116,8 @@ def run_trial(model: Model, arena: Arena) -> Trial:
 def _cross_validate(fitter: Fitter, arena: Arena) -> Array:
     compressor, errors, wild = arena.compressor, [], WILD_MISS * np.ptp(arena.sample.data.y)
     for fold, held_out in enumerate(compressor.parts):
-        source = Source(compressor, left_out=fold)
-        curve, training = fitter(source.summary() if fitter.takes_summary else source.rows())
+        origin = Origin(compressor, left_out=fold)
+        curve, training = fitter(origin.summary() if fitter.takes_summary else origin.rows())
         if curve.response and training.is_summary:
             training = _thinned(arena, fold)
         with np.errstate(all="ignore"):

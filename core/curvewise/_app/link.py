@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from curvewise._analysis.model import as_model
-from curvewise._app.workspace import VALIDATION, Lineup, Source, Workspace
-from curvewise._contract.errors import CurvewiseError, unknown
-from curvewise_datasets import CATALOGUE
+from curvewise._analysis.trial import VALIDATION
+from curvewise._app.lineup import Lineup
+from curvewise._app.workspace import Source, Workspace
+from curvewise._contract.errors import CurvewiseError
+from curvewise._data.examples import catalogue_entry
 
 # Far more than anyone compares, and few enough that a link cannot tie up the server.
 MOST_MODELS = 60
@@ -29,9 +31,7 @@ def to_query(work: Workspace) -> dict[str, str]:
 
 
 def from_query(query: Mapping[str, str]) -> Workspace:
-    name = query["example"]
-    if name not in CATALOGUE:
-        raise unknown("example", name, CATALOGUE)
+    name = catalogue_entry(query["example"]).name
     try:
         return _workspace(name, json.loads(query.get("choices", "{}")))
     except CurvewiseError as refusal:

@@ -43,7 +43,6 @@ def main(opening: Opening | None = None) -> None:
     }
     st.session_state.pages = pages
     page = st.navigation(list(pages.values()), position="top")
-    # One block holds whatever comes and goes, so that the page below keeps its place and is not redrawn.
     with st.sidebar:
         sidebar.uploader()
     # One block holds whatever comes and goes, so that the page below keeps its place and is not redrawn.

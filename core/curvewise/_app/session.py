@@ -14,7 +14,8 @@ from curvewise._analysis.model import Model
 from curvewise._app import link, text
 from curvewise._app.bench import Bench
 from curvewise._app.launch import Opening
-from curvewise._app.workspace import Lineup, Source, Workspace
+from curvewise._app.lineup import Lineup
+from curvewise._app.workspace import Source, Workspace
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data.words import listed
 from curvewise._present import charts
@@ -132,7 +133,7 @@ class Analysis:
     def question(self) -> str:
         sample = self.comparison.sample
         group = "" if sample.spec.group is None else f", by {sample.name(sample.spec.group)}"
-        held = listed(list(dict.fromkeys(sample.name(term.column) for term in sample.terms)))
+        held = listed([sample.name(column) for column in sample.held])
         return f"{sample.name(sample.spec.y)} against {sample.words.x}{group}" + (held and f", holding {held} fixed")
 
     def picked_models(self, purpose: str) -> list[str]:

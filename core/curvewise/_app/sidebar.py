@@ -42,7 +42,7 @@ def question(work: Workspace) -> None:
         group = partial(work.set, "group")
         pick("A curve for each", groups, "group", spec.group, group, help=HELP["group"], placeholder="No groups")
         others = [name for name in columns if name not in (spec.x, spec.y, spec.group)]
-        held = [column for column, _ in covariates.parse(spec.covariates, columns) if column in roles.weights]
+        held = [column for column in covariates.columns_of(spec.covariates, columns) if column in roles.weights]
         curved = [form.format(column) for column in held for form in ("log({})", "{}^2")]
         st.multiselect(
             "Holding fixed",

@@ -11,20 +11,19 @@ import pandas as pd
 
 from curvewise._analysis import suggest
 from curvewise._analysis.checks import Remedy
-from curvewise._analysis.model import Model, as_model
-from curvewise._analysis.trial import Arena
+from curvewise._analysis.trial import VALIDATION, Arena
 from curvewise._app.bench import Bench, Recent
+from curvewise._app.lineup import Lineup
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data import covariates
 from curvewise._data.examples import example
 from curvewise._data.prepare import prepare
 from curvewise._data.reader import read, receipt
 from curvewise._data.spec import Spec, make_spec, real_name, with_real_names
-from curvewise._export.saved import Reopened, load
+from curvewise._export.reopened import Reopened, load
 from curvewise_datasets import CATALOGUE
 
 SAVED = "curvewise"
-VALIDATION = {"cv": 10, "holdout": 0.0, "seed": 0}
 # Going back to an earlier question is free, for as many questions as fit into this many rows.
 KEPT_ROWS, MOST_BENCHES = 1_000_000, 6
 
@@ -46,38 +45,6 @@ class Source:
     @property
     def is_table_file(self) -> bool:
         return not self.is_example and not self.is_saved
-
-
-@dataclass
-class Lineup:
-    """Which models are compared. Changes are kept apart from the defaults, which differ with x and y."""
-
-    has_defaults: bool = True
-    added: list[Model] = field(default_factory=list)
-    removed: list[Model] = field(default_factory=list)
-    chosen: Model | None = None
-    """None follows the recommendation."""
-
-    @staticmethod
-    def only(models: Iterable[Model | str]) -> "Lineup":
-        return Lineup(has_defaults=False, added=[as_model(each) for each in models])
-
-    def models(self, bench: Bench) -> list[Model]:
-        defaults = bench.defaults if self.has_defaults else []
-        return [model for model in dict.fromkeys([*defaults, *self.added]) if model not in self.removed]
-
-    def add(self, model: Model, replacing: Model | None = None) -> None:
-        if replacing is not None and replacing != model:
-            was_chosen = self.chosen == replacing
-            self.remove(replacing)
-            self.chosen = model if was_chosen else self.chosen
-        self.removed = [each for each in self.removed if each != model]
-        self.added = list(dict.fromkeys([*self.added, model]))
-
-    def remove(self, model: Model) -> None:
-        self.added = [each for each in self.added if each != model]
-        self.removed.append(model)
-        self.chosen = None if self.chosen == model else self.chosen
 
 
 @dataclass(eq=False)
@@ -140,7 +107,7 @@ class Workspace:
 
     def _resume(self, saved: Reopened) -> pd.DataFrame:
         arena, bench = saved.arena, Bench(saved.arena)
-        self.keywords = arena.sample.spec.changed() | {name: getattr(arena, name) for name in VALIDATION}
+        self.keywords = arena.sample.spec.changed() | arena.validation
         self.lineup, self.notes = Lineup.only(trial.model for trial in saved.trials.values()), list(saved.notes)
         choices = saved.choices
         self.lineup.chosen = saved.trials[choices["chosen"]].model if "chosen" in choices else None
@@ -205,10 +172,8 @@ class Workspace:
         for other in {"x", "y", "group"} - {keyword}:
             if before.get(other) == value:
                 self.keywords[other] = None if other == "group" else before.get(keyword)
-        held = before.get("covariates", ())
-        self.keywords["covariates"] = [
-            each for each in held if covariates.parse([each], self.columns or [])[0][0] != value
-        ]
+        held, columns = before.get("covariates", ()), self.columns or []
+        self.keywords["covariates"] = [each for each in held if covariates.columns_of([each], columns) != [value]]
         if keyword != "group":  # what was chosen and written for the old question must not pass for the new one's
             self.lineup.chosen, self.picked_models = None, {}
             self.presentation |= {"title": None, "takeaway": None}

@@ -27,7 +27,9 @@ def app(options: Namespace) -> int:
 
     file, keywords = options.file, _given(options, Spec)
     if file and file.startswith(EXAMPLE):
-        entry = _catalogue_entry(file)
+        from curvewise._data.examples import catalogue_entry
+
+        entry = catalogue_entry(file.removeprefix(EXAMPLE))
         file, keywords = entry.path, entry.keywords() | keywords
     launch(file, keywords, _given(options, ReadOptions), options.model, options.port, not options.no_browser)
     return 0
@@ -36,13 +38,14 @@ def app(options: Namespace) -> int:
 def compare(options: Namespace) -> int:
     from curvewise._analysis.comparison import Comparison, compare_in
     from curvewise._analysis.model import as_model
-    from curvewise._analysis.trial import Arena
+    from curvewise._analysis.trial import VALIDATION, Arena
     from curvewise._export import export, report_of
-    from curvewise._export.saved import load
+    from curvewise._export.reopened import load
+    from curvewise._present.as_json import comparison_json
     from curvewise._present.report import Report
-    from curvewise._present.text import comparison_json, comparison_text
+    from curvewise._present.text import comparison_text
 
-    validation = {name: value for name in ("cv", "holdout", "seed") if (value := getattr(options, name)) is not None}
+    validation = {name: value for name in VALIDATION if (value := getattr(options, name)) is not None}
     choices = _given(options, Report)
     with _quiet():
         if options.file.lower().endswith(SAVED):
@@ -65,7 +68,8 @@ def fit(options: Namespace) -> int:
     from curvewise._analysis.execution import run_trials
     from curvewise._analysis.model import as_model
     from curvewise._analysis.trial import Arena
-    from curvewise._present.text import fit_json, fit_text
+    from curvewise._present.as_json import fit_json
+    from curvewise._present.text import fit_text
 
     with _quiet():
         model = as_model(options.model)
@@ -110,24 +114,15 @@ def _given(options: Namespace, like: Any) -> dict[str, Any]:
     return given | {name: dict(given[name]) for name in given.keys() & {"units", "names"}}
 
 
-def _catalogue_entry(file: str) -> Any:
-    from curvewise._contract.errors import unknown
-    from curvewise_datasets import CATALOGUE
-
-    if (name := file.removeprefix(EXAMPLE)) not in CATALOGUE:
-        raise unknown("example", name, CATALOGUE)
-    return CATALOGUE[name]
-
-
 def _sample(options: Namespace) -> Any:
-    from curvewise._data.examples import example
+    from curvewise._data.examples import catalogue_entry, example
     from curvewise._data.prepare import prepare
     from curvewise._data.reader import read
     from curvewise._data.spec import make_spec
 
     keywords = _given(options, Spec)
     if options.file.startswith(EXAMPLE):
-        entry = _catalogue_entry(options.file)
+        entry = catalogue_entry(options.file.removeprefix(EXAMPLE))
         table, keywords = example(entry.name), entry.keywords() | keywords
     else:
         table = read(options.file, **_given(options, ReadOptions))

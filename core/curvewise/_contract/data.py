@@ -151,6 +151,8 @@ class Data(Rows):
 
     def order(self) -> Codes:
         """The positions that sort the rows by group, and by x within each group."""
+        if self.is_sorted:
+            return np.arange(len(self.x))
         # Whole numbers that hold the group, a rounded x and the position sort several times faster than argsort does.
         (low, high), position_bits = self.x_range, len(self.x).bit_length()
         x_bits = 62 - position_bits - int(self.n_groups).bit_length()

@@ -59,6 +59,11 @@ def parse(covariates: Sequence[str], columns: Sequence[Any]) -> list[tuple[str, 
     return list(dict.fromkeys((real_name(name, columns), form) for name, form in found))
 
 
+def columns_of(covariates: Sequence[str], columns: Sequence[Any]) -> list[str]:
+    """The columns behind these covariates."""
+    return list(dict.fromkeys(column for column, _ in parse(covariates, columns)))
+
+
 def encode(forms: Sequence[tuple[str, Form]], columns: Mapping[str, pd.Series], n: int) -> tuple[list[Term], Array]:
     terms: list[Term] = []
     values: list[Array] = []

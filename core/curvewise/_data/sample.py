@@ -68,6 +68,28 @@ class Sample:
     def name(self, column: str) -> str:
         return str(self.spec.names.get(column, column))
 
+    @property
+    def held(self) -> list[str]:
+        """The columns that are held fixed. One may stand behind several terms."""
+        return list(dict.fromkeys(term.column for term in self.terms))
+
+    @property
+    def unused_columns(self) -> list[str]:
+        """Those that play no part in the fit, and have a name to themselves."""
+        spec, columns = self.spec, self.table.columns
+        used = {spec.x, spec.y, spec.group, spec.weights, spec.cluster, *self.held}
+        return [name for name in columns[~columns.duplicated(keep=False)] if name not in used]
+
+    @property
+    def n_units(self) -> int:
+        """The number of clusters or, without any, of rows."""
+        return self.data.n if self.cluster is None else int(self.cluster.max()) + 1
+
+    @property
+    def units_named(self) -> str:
+        """Such as "142 values of country". Empty unless the user named a cluster."""
+        return "" if self.spec.cluster is None else f"{self.n_units:,} values of {self.name(self.spec.cluster)}"
+
     def labels(self, rows: Selection = slice(None)) -> pd.Index:
         """What the user calls these rows."""
         labels = self.table.index if self.spec.label is None else pd.Index(self.table[self.spec.label])

@@ -55,6 +55,11 @@ def listed(items: list[str], most: int = 5, joint: str = "and") -> str:
     return f"{', '.join(shown[:-1])} {joint} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 
+def could_be_years(low: float, high: float) -> bool:
+    """Such numbers are written without a thousands separator."""
+    return low >= 1000 and high <= 2500
+
+
 def round_step(span: float) -> float:
     """A step of 1, 10, 1,000 or the like that fits into `span` between 12 and 120 times; or 1, if that is near."""
     return 1.0 if 2 <= span <= 200 else 10.0 ** math.floor(math.log10(span / 12))
@@ -149,7 +154,12 @@ class Words:
     def is_time(self) -> bool:
         """Whether x is a date or a calendar year."""
         is_named_year = re.search(r"year|\byr\b|jahr|année|año", f"{self.x} {self.x_unit}", re.IGNORECASE)
-        return self.origin is not None or bool(is_named_year and self.x_range[0] >= 1000 and self.x_range[1] <= 2500)
+        return self.origin is not None or bool(is_named_year and could_be_years(*self.x_range))
+
+    @property
+    def along(self) -> str:
+        """Follows "changes": "with dose", or "over time"."""
+        return "over time" if self.is_time else f"with {self.x}"
 
     def where(self, x: Estimate | float) -> str:
         """Such as "where dose is 2 mg", or "around 1974" for a time."""
@@ -166,7 +176,7 @@ class Words:
         low, high = self.x_range
         if self.origin is not None:
             return _phrase(x, lambda value, _: self._say_date(value))
-        is_year = low >= 1000 and high <= 2500
+        is_year = could_be_years(low, high)
 
         def say(value: float, precision: float | None) -> str:
             # Far from zero, three digits may not tell one end of the data from the other.

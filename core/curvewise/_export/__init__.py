@@ -8,7 +8,7 @@ from curvewise._analysis.comparison import Comparison
 from curvewise._contract.errors import CurvewiseError, unknown
 from curvewise._data.receipt import receipt
 from curvewise._export.files import destination, write_whole
-from curvewise._export.saved import Reopened
+from curvewise._export.reopened import Reopened
 from curvewise._present.report import CHOICES, Report
 
 OFFICE = "application/vnd.openxmlformats-officedocument"

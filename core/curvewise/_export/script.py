@@ -16,8 +16,8 @@ import pandas as pd
 from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.model import Model
 from curvewise._analysis.structure import repeated_unit
+from curvewise._analysis.trial import VALIDATION
 from curvewise._contract.errors import CurvewiseError
-from curvewise._data import covariates
 from curvewise._data.examples import example
 from curvewise._data.reader import read
 from curvewise._data.receipt import receipt
@@ -104,9 +104,7 @@ def script_text(report: Report) -> str:
         given = keywords.pop(name, {})
         needed = {column: given[column] for column in columns if column in given and given[column] != known.get(column)}
         keywords |= {name: needed} if needed else {}
-    usual = {"cv": 10, "holdout": 0, "seed": 0}
-    keywords |= {name: getattr(arena, name) for name, value in usual.items() if getattr(arena, name) != value}
-
+    keywords |= {name: value for name, value in arena.validation.items() if value != VALIDATION[name]}
     fitted = [trial.model for trial in comparison.trials.values() if trial.fit]
     models = "".join(f"        {writer.model(model)},\n" for model in fitted)
     arguments = "".join(f"    {each},\n" for each in ("data", *writer.keywords(keywords), f"models=[\n{models}    ]"))
@@ -133,9 +131,8 @@ print(fit.model.label, *fit.interpret(), sep="\\n- ")
 
 def _columns_used(comparison: Comparison) -> list[Any]:
     """Those that the question names, and any that the verdict may have doubted as a repeated unit."""
-    spec, table = comparison.sample.spec, comparison.sample.table
+    spec, held = comparison.sample.spec, comparison.sample.held
     units = [repeated_unit(fit) for fit in comparison.fits.values()]
-    held = [column for column, _ in covariates.parse(spec.covariates, list(table.columns))]
     named = (spec.x, spec.y, spec.group, *held, spec.weights, spec.cluster, spec.label, *spec.where, *units)
     return list(dict.fromkeys(name for name in named if name is not None))
 

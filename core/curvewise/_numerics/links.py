@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,8 @@ LOG_ODDS_LIMIT = 30.0
 
 @dataclass(frozen=True)
 class Link:
+    name: str
+    """Of the model's scale."""
     scale: Callable[[Array], Array]
     """From the mean to the model's scale."""
     mean: Callable[[Array], Array]
@@ -43,6 +46,7 @@ def _positive(logs: Array) -> Array:
 
 LINKS: dict[Distribution, Link] = {
     "binomial": Link(
+        name="log-odds",
         scale=lambda mean: np.log(mean / (1 - mean)),
         mean=_chance,
         slope=lambda mean: mean * (1 - mean),
@@ -51,6 +55,7 @@ LINKS: dict[Distribution, Link] = {
         dispersion=1.0,
     ),
     "poisson": Link(
+        name="log",
         scale=np.log,
         mean=_positive,
         slope=lambda mean: mean,
@@ -59,6 +64,7 @@ LINKS: dict[Distribution, Link] = {
         dispersion=1.0,
     ),
     "gamma": Link(
+        name="log",
         scale=np.log,
         mean=_positive,
         slope=lambda mean: mean,
@@ -67,3 +73,15 @@ LINKS: dict[Distribution, Link] = {
         dispersion=None,
     ),
 }
+
+
+def on_scale(distribution: Distribution) -> str:
+    """To end a claim of straightness or of a bend, such as " on the log scale". Empty for a normal y."""
+    return f" on the {LINKS[distribution].name} scale" if distribution in LINKS else ""
+
+
+def glm_family(distribution: Distribution) -> Any:
+    """The same distribution in statsmodels, for its likelihood and deviance."""
+    from statsmodels.genmod import families
+
+    return getattr(families, distribution.title())()

@@ -52,7 +52,7 @@ def fit_spread(x: Array, residuals: Array, price: float | None = None) -> Spread
 def row_variances(data: Data, residuals: Array) -> Array:
     """Each row's variance relative to a typical one, by its x and its group. All are 1 when the noise is even."""
     # Rows are thinned by their place in sorted order, so that the table's order makes no difference.
-    rows = (np.arange(data.n) if data.is_sorted else data.order())[:: 1 + data.n // MOST_ROWS]
+    rows = data.order()[:: 1 + data.n // MOST_ROWS]
     x, group, sizes = data.x[rows], data.group[rows], np.abs(residuals[rows])
     sizes = np.minimum(sizes, np.partition(sizes, -2)[-2])  # one wild row is not a change of spread
     if not sizes.any():

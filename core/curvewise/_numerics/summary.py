@@ -28,36 +28,36 @@ def summarise(data: Data, bins: int = 0) -> Data:
     It suits any model that is smooth in x across a bin and linear in the covariates. Search on it, then fit `data`.
     `bins` asks for at least that many in each group, where the usual few hundred in all are too few.
     """
-    return Source.of(data).summary(bins)
+    return Origin.of(data).summary(bins)
 
 
 def sharpened(data: Data, places: Sequence[Array]) -> Data:
     """A summary of real rows that keeps every x near each group's `places`, so that a knot there can be set exactly."""
-    source = Source.of(data)
-    if not source.summary().is_summary:
+    origin = Origin.of(data)
+    if not origin.summary().is_summary:
         return data
-    binning = source.compressor.binning(usual_bins(data)).opened_around(places)
+    binning = origin.compressor.binning(usual_bins(data)).opened_around(places)
     return points_of([moments_of(data.sorted(), binning, None)], binning, None)
 
 
 def real_rows(data: Data) -> Data:
     """The rows behind a summary, for a fit that cannot do without them."""
-    return Source.of(data).rows() if data.is_summary else data
+    return Origin.of(data).rows() if data.is_summary else data
 
 
 def all_rows(data: Data) -> Data:
     """Every row, held-out ones included. Only for choosing how finely to summarise, as the bins themselves are."""
-    return Source.of(data).compressor.whole
+    return Origin.of(data).compressor.whole
 
 
 def transformed(data: Data, response: Response) -> Data:
     """The same data with y transformed. A summary is rebuilt from the transformed rows."""
-    source = replace(Source.of(data), response=response)
-    return source.summary(data.cache["bins"]) if data.is_summary else source.rows()
+    origin = replace(Origin.of(data), response=response)
+    return origin.summary(data.cache["bins"]) if data.is_summary else origin.rows()
 
 
 @dataclass(frozen=True)
-class Source:
+class Origin:
     """Where a Data came from: all the parts of a compressor, or all but one."""
 
     compressor: Compressor
@@ -65,19 +65,19 @@ class Source:
     response: Response | None = None
 
     @staticmethod
-    def of(data: Data) -> Source:
-        if "source" not in data.cache:
+    def of(data: Data) -> Origin:
+        if "origin" not in data.cache:
             if data.is_summary:
                 raise ValueError("part of a summary cannot be traced to its rows: take real_rows() of the whole first")
-            data.cache["source"] = Source(Compressor(data))
-        source: Source = data.cache["source"]
-        return source
+            data.cache["origin"] = Origin(Compressor(data))
+        origin: Origin = data.cache["origin"]
+        return origin
 
     def rows(self) -> Data:
         rows = self.compressor.rows(self.left_out)
         if self.response:
             rows = replace(rows, y=self.response.forward(rows.y))
-        rows.cache["source"] = self
+        rows.cache["origin"] = self
         return rows
 
     def summary(self, bins: int = 0) -> Data:
@@ -88,7 +88,7 @@ class Source:
         if is_small or (whole.distribution != "normal" and whole.covariate_terms):
             return self.rows()
         summary = self.compressor.summary(self.left_out, self.response, bins)
-        summary.cache.update(source=self, bins=bins)
+        summary.cache.update(origin=self, bins=bins)
         return summary
 
 
@@ -100,7 +100,7 @@ class Compressor:
         self.parts: Sequence[Data] = []
         if folds is not None:
             self.parts = [whole.take(np.flatnonzero(folds == fold)) for fold in range(folds.max() + 1)]
-            whole.cache["source"] = Source(self)
+            whole.cache["origin"] = Origin(self)
         self._summaries: dict[tuple[int | None, Response | None, int], Data] = {}
         self._training: dict[int, Data] = {}
         self._binnings: dict[int, Binning] = {}

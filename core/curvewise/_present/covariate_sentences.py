@@ -10,7 +10,7 @@ from curvewise._contract.data import Rows
 from curvewise._contract.estimate import Estimate
 from curvewise._data.covariates import Term, held_at
 from curvewise._data.sample import Sample
-from curvewise._data.words import amount, each_extra, listed, round_step
+from curvewise._data.words import amount, could_be_years, each_extra, listed, round_step
 
 MOST_LEVELS = 8
 
@@ -26,10 +26,9 @@ def held_fixed(sample: Sample) -> list[str]:
 
 def covariate_sentences(fit: Fit) -> list[str]:
     sample, sentences = fit.sample, []
-    columns = list(dict.fromkeys(term.column for term in sample.terms))
-    for column in columns:
+    for column in sample.held:
         terms = [term for term in sample.terms if term.column == column]
-        others = [sample.words.x, *(sample.name(other) for other in columns if other != column)]
+        others = [sample.words.x, *(sample.name(other) for other in sample.held if other != column)]
         fixed = listed(others) if len(others) <= 3 else f"{others[0]} and the other covariates"
         for step, start, end in _steps(fit, terms):
             change = fit.groups[0].describe_change(_change(fit, column, start, end))
@@ -70,7 +69,7 @@ def _given(term: Term, value: float) -> Any:
 def _say(sample: Sample, term: Term, value: float) -> str:
     if term.origin is not None:
         return f"{_given(term, value):%Y-%m-%d}"
-    is_year = 1000 < value < 2500 and term.span < 500 and term.column not in sample.spec.units
+    is_year = could_be_years(value, value) and term.span < 500 and term.column not in sample.spec.units
     return f"{value:.0f}" if is_year else amount(value, sample.spec.units.get(term.column, ""))
 
 

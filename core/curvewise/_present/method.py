@@ -22,7 +22,7 @@ HELD_OUT = {
     "clusters": "all the rows of some values of {cluster}",
     "blocks": "one unbroken stretch of the series",
 }
-LINKS = {"binomial": "the log of the odds", "poisson": "the log of its mean", "gamma": "the log of its mean"}
+FITTED_ON = {"binomial": "the log of the odds", "poisson": "the log of its mean", "gamma": "the log of its mean"}
 
 
 def describe(comparison: Comparison, fit: Fit, checks: Sequence[Check]) -> dict[str, list[str]]:
@@ -80,7 +80,7 @@ def _form(fit: Fit) -> list[str]:
         said.append("It is a smoother, so it has no formula to quote.")
     if curve.breaks:
         said.append(f"Its knots are at {listed([sample.words.x_at(at) for at in curve.breaks], 12)}.")
-    if link := LINKS.get(fit.data.distribution):
+    if link := FITTED_ON.get(fit.data.distribution):
         said.append(f"It treats {y} as {fit.data.distribution}, and is fitted on {link}.")
     elif response := curve.response:
         shifted = f"{y} + {number(response.shift)}" if response.shift else y

@@ -73,8 +73,7 @@ class Report:
     @property
     def choices(self) -> dict[str, Any]:
         """The keywords that rebuild this report from its comparison."""
-        given = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
-        return {each.name: given[each.name] for each in fields(self)[1:] if given[each.name] != each.default}
+        return {each.name: value for each in fields(self)[1:] if (value := getattr(self, each.name)) != each.default}
 
     @cached_property
     def label(self) -> str:
@@ -110,8 +109,7 @@ class Report:
     def heading(self) -> str:
         """The presenter's title, or the question."""
         words = self.comparison.sample.words
-        along = "over time" if words.is_time else f"with {words.x}"
-        return (self.title or "").strip() or f"How does {words.y} change {along}?"
+        return (self.title or "").strip() or f"How does {words.y} change {words.along}?"
 
     @property
     def findings(self) -> list[str]:

@@ -101,8 +101,8 @@ def _method(fit: Fit) -> list[str]:
         sentences.append(f"The model reproduces every value of {words.y}, with no scatter at all.")
     elif fit.data.distribution != "binomial" and stats.r2 > 0.005:
         # Groups and covariates may account for all of it, which a reader would otherwise credit to x.
-        others = [sample.spec.group] * (len(sample.groups) > 1) + [term.column for term in sample.terms]
-        helped = listed([sample.name(str(column)) for column in dict.fromkeys(others)])
+        others = [sample.spec.group] * (len(sample.groups) > 1) + sample.held
+        helped = listed([sample.name(str(column)) for column in others])
         subject = f"With {helped} included, the model" if helped else "The model"
         share = "over 99%" if stats.r2 > 0.995 else f"{stats.r2:.0%}"
         miss = fit.sample.data.sse(fit.data.y - fit.means) / fit.sample.data.weights.sum()
@@ -130,8 +130,8 @@ def _method(fit: Fit) -> list[str]:
 def describe_rows(sample: Sample) -> list[str]:
     """How many rows were used, and why any were not."""
     used, whole = count(sample.data.n, "row"), len(sample.table)
-    if sample.cluster is not None and sample.spec.cluster is not None:
-        used += f" (from {sample.cluster.max() + 1:,} values of {sample.name(sample.spec.cluster)})"
+    if sample.units_named:
+        used += f" (from {sample.units_named})"
     if not sample.left_out:
         return [f"All {used} were used.", *sample.notes]
     reasons = [f"{count(len(each.positions), 'row')} {each.reason}" for each in sample.left_out]

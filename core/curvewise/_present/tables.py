@@ -12,7 +12,7 @@ from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.fit import Fit
 from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError
-from curvewise._data.words import number
+from curvewise._data.words import could_be_years, number
 from curvewise._present.charts import place_in_ranking
 from curvewise._present.charts.axes import evenly, titled
 
@@ -97,8 +97,7 @@ def _with_interval(value: Any, low: Any, high: Any, unit: str = "", usual_width:
     else:
         width = high - low if math.isnan(usual_width) else usual_width
         precision = width if width > 1e-9 * abs(value) else None
-        is_year = value >= 1000 and value <= 2500
-        said = [number(at, precision, not is_year) + unit for at in (value, low, high)]
+        said = [number(at, precision, not could_be_years(value, value)) + unit for at in (value, low, high)]
     return said[0], NONE if pd.isna(low) and pd.isna(high) else f"{said[1]} to {said[2]}"
 
 

@@ -74,6 +74,7 @@ def _covariate_column(data: plugin.Data, name: str) -> int:
 @plugin.hookimpl
 def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
     words, edf = fit.words, fit.curve.details[fit.group].edf - 1
+    scale = plugin.on_scale(fit.data.distribution)
     if options.is_cyclic:
         start, period = fit.whole.data.x_range[0], fit.curve.period or 0.0
         remedy = "" if options.period else " If those are not the same point of the cycle, set the period."
@@ -84,30 +85,27 @@ def interpret(fit: plugin.GroupFit, options: Options) -> Iterator[str]:
         yield f"The data decided how much it bends: {edf:.1f} effective degrees of freedom, where a flat line has 0."
     elif edf < NEARLY_STRAIGHT and options.shape == "any":
         yield (
-            f"The curve was free to bend, and stayed close to a straight line{_scale(fit)} ({edf:.1f} effective "
+            f"The curve was free to bend, and stayed close to a straight line{scale} ({edf:.1f} effective "
             "degrees of freedom, where a line has 1)."
         )
     else:
         yield f"The data decided how much the curve bends: {edf:.1f} effective degrees of freedom, where a line has 1."
     if options.shape != "any":
-        on_scale = _scale(fit) if options.shape in ("convex", "concave") else ""
-        yield f"The curve was made {ASSUMPTIONS[options.shape]}{on_scale}. That is an assumption, not a finding."
+        where = scale if options.shape in ("convex", "concave") else ""
+        yield f"The curve was made {ASSUMPTIONS[options.shape]}{where}. That is an assumption, not a finding."
     if fit.group == 0:
         for effect in partial_effects(fit, options.smooth)[1:]:
             shared = ", which the groups share," if fit.whole.data.n_groups > 1 else ""
             yield f"The smooth in {effect.name}{shared} has {effect.edf:.1f} effective degrees of freedom."
 
 
-def _scale(fit: plugin.GroupFit) -> str:
-    return {"normal": "", "binomial": " on the log-odds scale"}.get(fit.data.distribution, " on the log scale")
-
-
 @plugin.hookimpl
 def plot(fit: plugin.GroupFit, options: Options) -> Iterator[plugin.Panel]:
+    scale = plugin.on_scale(fit.data.distribution)
     # The groups share the covariates' smooths, so those are drawn once.
     for effect in partial_effects(fit, options.smooth if fit.group == 0 else ()):
         caption = (
-            f"How far {fit.words.y} lies above or below its average{_scale(fit)} as {effect.name} alone changes, "
+            f"How far {fit.words.y} lies above or below its average{scale} as {effect.name} alone changes, "
             "with a 95% band. Dots are rows, with the other predictors taken out. "
             f"Effective degrees of freedom: {effect.edf:.1f}."
         )

@@ -115,8 +115,7 @@ def _knot(fit: plugin.GroupFit, index: int) -> Iterator[str]:
             yield f"{where}, the step is associated with {say_change(fit, jump)}."
     if form.bends:
         change = fit.quantity(f"slope_change_{index + 1}") * words.step()
-        scale = "log-odds" if fit.data.distribution == "binomial" else "log"
-        by = words.y_by(change) if is_normal else f"{words.amount(change)} on the {scale} scale"
+        by = words.y_by(change) if is_normal else words.amount(change) + plugin.on_scale(fit.data.distribution)
         by += f" for {words.each_step()}"
         beside_one_x = pieces.searched and form.have_one_x(fit.data, knots)[index : index + 2].any()
         if beside_one_x or is_undetermined(fit, change):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from curvewise._analysis.checks import columns, flexibility, order, reach, rows, scatter, shape
+from curvewise._analysis.checks import covariates, flexibility, order, reach, response, rows, scatter, shape, unused
 from curvewise._analysis.checks.finding import Finding, Remedy, Status, skipped
 from curvewise._analysis.checks.residuals import Residuals, once_per_fit, residuals_of
 from curvewise._analysis.checks.rows import influential_rows
@@ -20,18 +20,18 @@ CHECKS: dict[str, tuple[str, Callable[[Residuals], Finding]]] = {
     "curvature": ("Pattern left in the residuals", shape.curvature),
     "lack_of_fit": ("Lack of fit against replicates", shape.lack_of_fit),
     "hidden_curve": ("Curve hidden from the correlation", shape.hidden_curve),
-    "covariates": ("Shape of the covariates' effects", columns.covariates),
-    "unused_column": ("Column that explains the curve", columns.unused_column),
-    "repeated_unit": ("Repeated units", columns.repeated_units),
+    "covariates": ("Shape of the covariates' effects", covariates.shape_of_effects),
+    "unused_column": ("Column that explains the curve", unused.unused_column),
+    "repeated_unit": ("Repeated units", unused.repeated_units),
     "flexibility": ("Overfitting", flexibility.overfitting),
     "influence": ("Wild and influential rows", rows.influence),
     "support": ("Gaps and thin support", reach.support),
     "bounds": ("Natural floor or ceiling", reach.bounds),
-    "distribution": ("Kind of response", scatter.distribution),
-    "dispersion": ("Overdispersion", scatter.dispersion),
+    "distribution": ("Kind of response", response.distribution),
+    "dispersion": ("Overdispersion", response.dispersion),
     "spread": ("Unequal spread", scatter.spread),
     "group_spread": ("Spread by group", scatter.group_spread),
-    "normality": ("Bell-shaped scatter", scatter.normality),
+    "normality": ("Bell-shaped scatter", response.normality),
     "serial": ("Serial correlation", order.serial),
     "row_order": ("Drift in row order", order.row_order),
 }

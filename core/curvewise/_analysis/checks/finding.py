@@ -64,3 +64,8 @@ def allowing_for_spread(fit: Fit, finding: str, advice: str = "", remedy: Remedy
     if fit.errors == "none":
         return warning(f"{finding} This model gives no intervals.", advice or "Its bootstrap allows for this.", remedy)
     return warning(f"{finding} The curve's intervals already allow for this.", advice or "Nothing need change.", remedy)
+
+
+def as_group(spec: Spec, column: str) -> Remedy:
+    kept = tuple(term for term in spec.covariates if term not in (column, f"{column}^2", f"log({column})"))
+    return Remedy(f"Group by {column}", {"group": column, "covariates": kept})

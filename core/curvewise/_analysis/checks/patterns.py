@@ -13,6 +13,8 @@ from curvewise._contract.data import Array, Codes
 LEAST_NEW = 0.03
 LEAST_DF = 4
 HIGHEST_DEGREE = 9
+# A column could be the group if it has few enough values, with enough rows for each.
+MOST_LEVELS, LEAST_ROWS_PER_LEVEL = 12, 5
 CORRELATIONS = np.r_[np.arange(0, 0.96, 0.05), 0.98]
 # Drift that is measured with noise has a moving-average part.
 MOVING_AVERAGES = (0.0, 0.25, 0.5, 0.7)
@@ -153,3 +155,10 @@ def neighbours(values: Array, paired: Array | float = 1.0) -> tuple[float, float
         return 0.0, 1.0
     squares = (values[1:] ** 2 + values[:-1] ** 2) / 2 * paired
     return float(products.sum() / squares.sum()), float(special.ndtr(-products.sum() / np.linalg.norm(products)))
+
+
+def group_indicators(values: pd.Series) -> Array | None:
+    """For a column that could be the group."""
+    codes, levels = pd.factorize(values, use_na_sentinel=False)
+    is_group = 2 <= len(levels) <= MOST_LEVELS and np.median(np.bincount(codes)) >= LEAST_ROWS_PER_LEVEL
+    return indicators(codes) if is_group else None

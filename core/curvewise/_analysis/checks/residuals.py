@@ -52,8 +52,7 @@ class Residuals:
 
     @cached_property
     def all_in_order(self) -> Codes:
-        data = self.fit.data
-        return np.arange(data.n) if data.is_sorted else data.order()
+        return self.fit.data.order()
 
     @cached_property
     def rows(self) -> Codes:
@@ -124,10 +123,6 @@ class Residuals:
         return ranks(self.data.x, self.data.group)
 
     @cached_property
-    def is_yes_no(self) -> bool:
-        return self.data.is_yes_no
-
-    @cached_property
     def is_exact(self) -> bool:
         working = self.fit.values[self.rows] + self.values / self.root_weights
         return bool(np.abs(self.values / self.root_weights).max() <= EXACT * np.ptp(working))
@@ -148,7 +143,7 @@ class Residuals:
         return self.probe_of(self.values, columns)
 
     def matters(self, pattern: Pattern) -> bool:
-        return pattern.p_value < ALPHA and pattern.share > (LEAST_YES_NO_SHARE if self.is_yes_no else LEAST_SHARE)
+        return pattern.p_value < ALPHA and pattern.share > (LEAST_YES_NO_SHARE if self.data.is_yes_no else LEAST_SHARE)
 
     @cached_property
     def _bends(self) -> tuple[Array, Array]:

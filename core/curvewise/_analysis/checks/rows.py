@@ -8,8 +8,10 @@ from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, w
 from curvewise._analysis.checks.residuals import Residuals, once_per_fit, residuals_of
 from curvewise._analysis.checks.scatter import local_size
 from curvewise._analysis.fit import Fit
+from curvewise._analysis.row_table import row_table
 from curvewise._contract.data import Array
 from curvewise._data.words import count, listed
+from curvewise._numerics.links import glm_family
 
 # A wild row also stands this many times further out than the rest of the tail, which is this share of the rows.
 APART, TAIL = 1.5, 0.005
@@ -31,13 +33,11 @@ def row_measures(fit: Fit) -> tuple[Array, Array]:
     leverage = np.full(data.n, np.nan) if fit.is_black_box else fit.influence.leverage
     misses = residuals.all_values
     if data.distribution != "normal":
-        from statsmodels.genmod import families
-
-        misses = getattr(families, data.distribution.title())().resid_dev(data.y, fit.means, var_weights=data.weights)
+        misses = glm_family(data.distribution).resid_dev(data.y, fit.means, var_weights=data.weights)
     if residuals.is_exact:
         return np.zeros(data.n), leverage
     misses = misses / np.sqrt(1 - np.minimum(np.nan_to_num(leverage), 1 - 1e-8))
-    if residuals.is_yes_no:
+    if residuals.data.is_yes_no:
         return misses / np.sqrt(data.weights), leverage
     if data.distribution == "normal":
         misses = misses / _everywhere(residuals, local_size(fit))
@@ -78,24 +78,9 @@ def _flagged(fit: Fit) -> pd.Series:
 
 def influential_rows(fit: Fit) -> pd.DataFrame:
     """The flagged rows, worst first: the columns of `Fit.residuals`, `position` in the table, and `reason`."""
-    flagged, sample, data = _flagged(fit), fit.sample, fit.data
-    rows = flagged.index.to_numpy()
-    standardized, leverage, cooks = (measure[rows] for measure in fit.row_influence())
-    means = fit.scale.mean(fit.values[rows])
-    table = {
-        "label": sample.labels(rows),
-        "group": np.array(sample.groups, dtype=object)[data.group[rows]],
-        "x": sample.from_x(data.x[rows]),
-        "y": data.y[rows],
-        "fitted": means,
-        "residual": data.y[rows] - means,
-        "standardized": standardized,
-        "leverage": leverage,
-        "influence": cooks,
-        "position": sample.positions[rows],
-        "reason": [REASONS[reason] for reason in flagged],
-    }
-    return pd.DataFrame(table, index=sample.table.index[sample.positions[rows]])
+    flagged = _flagged(fit)
+    rows, reasons = flagged.index.to_numpy(), [REASONS[reason] for reason in flagged]
+    return row_table(fit, rows).assign(position=fit.sample.positions[rows], reason=reasons)
 
 
 def row_names(fit: Fit, rows: pd.DataFrame) -> list[str]:

@@ -1,4 +1,4 @@
-"""Is the scatter about the curve of the size and shape that the model takes it to be?"""
+"""Is the scatter about the curve as even as the model takes it to be?"""
 
 from dataclasses import dataclass
 
@@ -11,10 +11,8 @@ from curvewise._analysis.checks.finding import (
     Finding,
     Remedy,
     allowing_for_spread,
-    as_distribution,
     passed,
     skipped,
-    warning,
 )
 from curvewise._analysis.checks.patterns import indicators, ranks, wiggles
 from curvewise._analysis.checks.residuals import Residuals, once_per_fit, residuals_of
@@ -28,10 +26,6 @@ LEAST_ROWS = 12
 UNEVEN = 1.5
 # Residuals are capped at this many times their median size, so that one wild row is not taken for a trend in spread.
 CAP = 6
-SKEWED, HEAVY_TAILED, LIGHT_TAILED = 0.6, 4.2, 2.0
-# So small a share of the rows is a few strays, which the check of wild rows names, and not a tail.
-STRAYS = 0.0005
-OVERDISPERSED = 1.3
 # The spread grows as the mean to a power: a half for counts, 1 for a constant percentage. This parts the two.
 GAMMA_POWER = 0.75
 
@@ -81,20 +75,20 @@ def unevenness(fit: Fit) -> Unevenness:
     return min(found, key=lambda each: each.p_value)
 
 
-def _untestable(residuals: Residuals) -> Finding | None:
-    if residuals.is_yes_no:
+def untestable(residuals: Residuals) -> Finding | None:
+    if residuals.data.is_yes_no:
         return skipped("The scatter of a yes/no response follows from its chance, so there is nothing to test.")
     if residuals.no_scatter_to_test is None and residuals.data.n < LEAST_ROWS:
         return skipped("There are too few rows to tell.")
     return residuals.no_scatter_to_test
 
 
-def _is_plain(fit: Fit) -> bool:
+def is_plain(fit: Fit) -> bool:
     """Whether y is fitted as it stands, with one variance throughout."""
     return fit.data.distribution == "normal" and not fit.curve.response and fit.sample.spec.variance == "constant"
 
 
-def _power(residuals: Residuals) -> float:
+def spread_power(residuals: Residuals) -> float:
     """The power of the mean that the spread follows."""
     thirds = np.array_split(np.argsort(residuals.means), 3)
     (low, low_size), (high, high_size) = (
@@ -104,7 +98,7 @@ def _power(residuals: Residuals) -> float:
 
 
 def spread(residuals: Residuals) -> Finding:
-    if refusal := _untestable(residuals):
+    if refusal := untestable(residuals):
         return refusal
     fit, found = residuals.fit, unevenness(residuals.fit)
     if not found.matters:
@@ -113,8 +107,8 @@ def spread(residuals: Residuals) -> Finding:
         f"The scatter changes with {found.along}: it is about {found.ratio:.1f} times as wide in the noisiest part "
         f"as in the quietest ({p_text(found.p_value)})."
     )
-    if _is_plain(fit) and found.follows_mean and fit.data.y.min() >= 0:
-        variance, weighting = ("mean^2", "1/y²") if _power(residuals) > GAMMA_POWER else ("mean", "1/y")
+    if is_plain(fit) and found.follows_mean and fit.data.y.min() >= 0:
+        variance, weighting = ("mean^2", "1/y²") if spread_power(residuals) > GAMMA_POWER else ("mean", "1/y")
         remedy = Remedy(f"Weight rows by {weighting}", {"variance": variance})
         return allowing_for_spread(fit, finding, f"Weighting by {weighting} would make the curve more precise.", remedy)
     return allowing_for_spread(fit, finding)
@@ -127,7 +121,7 @@ def group_spread(residuals: Residuals) -> Finding:
     sample, group = residuals.fit.sample, residuals.data.group
     if len(sample.groups) == 1:
         return skipped("The fit has no groups.")
-    if refusal := _untestable(residuals):
+    if refusal := untestable(residuals):
         return refusal
     size = pd.Series(sizes(residuals)).groupby(group)
     parts = {code: part.to_numpy() for code, part in size if len(part) >= 5}
@@ -169,79 +163,3 @@ def local_size(fit: Fit) -> Array:
     for axis in (residuals.means, residuals.data.x):
         scale = scale * np.sqrt(fit_spread(axis, size / scale)(axis))
     return scale
-
-
-def normality(residuals: Residuals) -> Finding:
-    from statsmodels.stats.diagnostic import normal_ad
-    from statsmodels.stats.stattools import jarque_bera
-
-    fit = residuals.fit
-    if fit.data.distribution != "normal":
-        return skipped("Only a normal response is expected to have bell-shaped scatter.")
-    if refusal := _untestable(residuals):
-        return refusal
-    noise = evened(fit)
-    noise = np.clip(noise, *np.quantile(noise, [STRAYS, 1 - STRAYS]))
-    _, _, skew, kurtosis = jarque_bera(noise)
-    # Dependent rows count for less, so the test sees as many of their quantiles as they are worth.
-    worth = max(8, round(len(noise) / residuals.redundancy))
-    statistic, p_value = normal_ad(np.quantile(noise, (np.arange(worth) + 0.5) / worth, method="hazen"))
-    is_clear = p_value < ALPHA or not np.isfinite(statistic)
-    if not is_clear or (abs(skew) < SKEWED and LIGHT_TAILED < kurtosis < HEAVY_TAILED):
-        return passed("There is no clear and sizeable departure from a bell shape.")
-    shape = "has heavier tails than a bell curve" if kurtosis > 3 else "is flatter than a bell curve, or has two humps"
-    if abs(skew) >= SKEWED:
-        shape = f"is lopsided, with a long tail {'above' if skew > 0 else 'below'} the curve"
-    effect = (
-        "Intervals for single new rows do not allow for this; the curve's own is little affected"
-        if fit.data.n >= 50
-        else "The intervals do not allow for this, and with so few rows they are rough"
-    )
-    finding = f"The scatter {shape} (skewness {number(round(skew, 1))}, kurtosis {kurtosis:.1f}). {effect}."
-    if skew >= SKEWED and _is_plain(fit) and fit.data.y.min() > 0:
-        return warning(finding, "Try a gamma response, or a model of log y.", as_distribution("gamma"))
-    if kurtosis > 3:
-        return warning(finding, "Look at the most extreme rows, and treat intervals for single new rows as rough.")
-    return warning(finding, "Look for a column that splits the rows into kinds, and group by it.")
-
-
-def distribution(residuals: Residuals) -> Finding:
-    """Whether a y that was taken as normal looks like counts, or like an amount with a constant percentage error."""
-    fit, y, name = residuals.fit, residuals.fit.data.y, residuals.data.y_name
-    if not _is_plain(fit):
-        return skipped("A distribution, a transformation or a variance has already been chosen for y.")
-    if refusal := _untestable(residuals):
-        return refusal
-    found, power, is_whole = unevenness(fit), _power(residuals), bool((y == np.round(y)).all())
-    grows = found.matters and found.follows_mean
-    # Small counts pile up at zero, and their variance is near or above their mean.
-    piles_up = (y == 0).mean() > 0.1 and np.mean(residuals.noise**3) > 0.5 * np.mean(residuals.noise**2) ** 1.5
-    if y.min() > 0 and grows and power > (GAMMA_POWER if is_whole else 0.6):
-        finding = f"The values of {name} are positive, and their scatter grows about in step with their mean."
-        advice = "A gamma response, or a model of log y, suits such amounts and never predicts below 0."
-        return warning(finding, advice, as_distribution("gamma"))
-    if y.min() >= 0 and is_whole and (grows or piles_up):
-        how = "whose scatter grows with their mean" if grows else "that pile up at 0"
-        finding = f"The values of {name} look like counts: whole numbers {how}."
-        return warning(
-            finding, "A Poisson response suits counts, and never predicts below 0.", as_distribution("poisson")
-        )
-    return passed(f"Nothing suggests that {name} needs a Poisson or gamma response.")
-
-
-def dispersion(residuals: Residuals) -> Finding:
-    fit = residuals.fit
-    if fit.data.distribution not in ("poisson", "binomial") or residuals.is_yes_no:
-        return skipped("It applies to counts, and to shares of several trials.")
-    if refusal := residuals.no_scatter_to_test:
-        return refusal
-    squares, df = residuals.noise**2, residuals.data.n - (fit.curve.edf or 1)
-    ratio = float(squares.sum() / df)
-    # Where few events are expected, Pearson's statistic varies more than a chi-square does.
-    variance = 2 + float(np.mean(1 / np.maximum(residuals.root_weights**2, 0.02)))
-    worth = 2 * df / variance
-    kind = "Poisson" if fit.data.distribution == "poisson" else "binomial"
-    finding = f"The variance about the curve is {ratio:.1f} times what a {kind} response allows."
-    if ratio > OVERDISPERSED and special.chdtrc(worth, worth * ratio) < ALPHA:
-        return allowing_for_spread(fit, finding, "Treat AICc, BIC and intervals for single new rows with caution.")
-    return passed(f"{finding} That is no clear and sizeable excess.")

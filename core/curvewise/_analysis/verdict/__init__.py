@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from curvewise._analysis.trial import Arena, Trial
 from curvewise._analysis.verdict import notes, wording
 from curvewise._analysis.verdict.direction import Direction
-from curvewise._analysis.verdict.finding import Shape, find
+from curvewise._analysis.verdict.ruling import Shape, rule
 
 
 @dataclass(frozen=True)
@@ -41,20 +41,20 @@ class Verdict:
 
 
 def judge(arena: Arena, trials: Mapping[str, Trial]) -> Verdict:
-    finding = find(arena.sample, trials)
-    disagreement = notes.disagreement(finding)
-    reason, grounds = wording.reason(finding)
+    ruling = rule(arena.sample, trials)
+    disagreement = notes.disagreement(ruling)
+    reason, grounds = wording.reason(ruling)
     return Verdict(
-        finding.shape,
-        finding.course.direction,
-        wording.headline(finding),
+        ruling.shape,
+        ruling.course.direction,
+        wording.headline(ruling),
         reason,
-        finding.recommended,
-        finding.shortlist,
-        finding.best_formula,
+        ruling.recommended,
+        ruling.shortlist,
+        ruling.best_formula,
         disagreement.stretch if disagreement else None,
-        tuple(notes.notes(finding, disagreement, arena)),
-        finding.scores,
+        tuple(notes.notes(ruling, disagreement, arena)),
+        ruling.scores,
         grounds,
-        wording.row_name(finding) or None,
+        wording.row_name(ruling) or None,
     )

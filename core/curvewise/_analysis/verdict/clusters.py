@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
-from curvewise._analysis.verdict.contenders import Field
+from curvewise._analysis.verdict.contenders import Contest
 from curvewise._contract.data import Codes
 from curvewise._contract.errors import NotApplicable
 from curvewise._numerics.noise import noise_of
@@ -27,12 +27,12 @@ class UnitNoise:
     """The number of independent rows that the units are worth."""
 
 
-def unit_noise(field: Field, cluster: Codes) -> UnitNoise:
+def unit_noise(contest: Contest, cluster: Codes) -> UnitNoise:
     """Design effects, after Rao and Scott (1981): the CR2 variances of a polynomial's orthonormal terms."""
-    data, units = field.sample.data, int(cluster.max()) + 1
+    data, units = contest.sample.data, int(cluster.max()) + 1
     if data.distribution == "normal":
-        data = replace(data, weights=field.weights)
-    distinct = min(len(x) for x in field.sample.distinct_x)
+        data = replace(data, weights=contest.weights)
+    distinct = min(len(x) for x in contest.sample.distinct_x)
     degree = min(max(units // data.n_groups // UNITS_PER_DEGREE, 2), HIGHEST_DEGREE, distinct - 1)
     try:
         fitted = polynomial_trend(data, degree)

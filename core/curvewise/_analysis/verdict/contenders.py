@@ -72,7 +72,7 @@ class Contender:
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class Contest:
     sample: Sample
     contenders: list[Contender]
     flat: Contender
@@ -83,7 +83,7 @@ class Field:
     """One over each row's variance, up to a factor, and the same for every contender."""
 
 
-def gather(sample: Sample, fits: Mapping[str, Fitted]) -> Field:
+def gather(sample: Sample, fits: Mapping[str, Fitted]) -> Contest:
     """Raises NotApplicable when not even a line can be fitted."""
     data = sample.data
     contenders = [Contender(label, fit) for label, fit in fits.items() if fit.curve.edf is not None]
@@ -95,17 +95,19 @@ def gather(sample: Sample, fits: Mapping[str, Fitted]) -> Field:
     flexible = _smooth(sample, contenders) or straight
     if flexible not in contenders:
         contenders.append(flexible)
-    return reweighted(Field(sample, contenders, flat, straight, flexible, data.weights), flexible.fit.means)
+    return reweighted(Contest(sample, contenders, flat, straight, flexible, data.weights), flexible.fit.means)
 
 
-def reweighted(field: Field, means: Array) -> Field:
-    """The field with weights that follow the noise about these means."""
-    sample, weights = field.sample, _weights(field.sample, means)
-    if sample.data.distribution != "normal" or weights is field.weights:
-        return replace(field, weights=weights)
+def reweighted(contest: Contest, means: Array) -> Contest:
+    """The contest with weights that follow the noise about these means."""
+    sample, weights = contest.sample, _weights(contest.sample, means)
+    if sample.data.distribution != "normal" or weights is contest.weights:
+        return replace(contest, weights=weights)
     data = replace(sample.data, weights=weights)
-    refits = {each: _refit(each, data) for each in field.contenders}
-    return Field(sample, list(refits.values()), refits[field.flat], refits[field.line], refits[field.flexible], weights)
+    refits = {each: _refit(each, data) for each in contest.contenders}
+    return Contest(
+        sample, list(refits.values()), refits[contest.flat], refits[contest.line], refits[contest.flexible], weights
+    )
 
 
 def _refit(contender: Contender, data: Data) -> Contender:

@@ -7,7 +7,7 @@ import numpy as np
 
 from curvewise._analysis.effects import Effects
 from curvewise._analysis.trial import Arena
-from curvewise._analysis.verdict.finding import Finding
+from curvewise._analysis.verdict.ruling import Ruling
 from curvewise._analysis.verdict.wording import row_name
 from curvewise._data.words import count, listed, number
 
@@ -25,13 +25,13 @@ class Disagreement:
     size: float
 
 
-def disagreement(finding: Finding) -> Disagreement | None:
-    if len(finding.shortlist) < 2:
+def disagreement(ruling: Ruling) -> Disagreement | None:
+    if len(ruling.shortlist) < 2:
         return None
-    sample, found = finding.sample, []
+    sample, found = ruling.sample, []
     for group in range(len(sample.groups)):
         x = sample.grid(group, 100)
-        apart = np.nan_to_num(np.ptp([Effects(finding.fit(each), group).mean(x) for each in finding.shortlist], axis=0))
+        apart = np.nan_to_num(np.ptp([Effects(ruling.fit(each), group).mean(x) for each in ruling.shortlist], axis=0))
         widest = int(apart.argmax())
         close = np.flatnonzero(apart < STRETCH * apart[widest])
         start, end = close[close < widest].max(initial=0), close[close > widest].min(initial=len(x) - 1)
@@ -40,12 +40,12 @@ def disagreement(finding: Finding) -> Disagreement | None:
     return most if most.size > NEGLIGIBLE * np.ptp(sample.data.y) else None
 
 
-def notes(finding: Finding, apart: Disagreement | None, arena: Arena) -> Iterator[str]:
-    words = finding.sample.words
-    yield from _caveats(finding)
-    if finding.best_formula:
-        yield _formula_cost(finding, finding.best_formula)
-    if others := [f"“{label}”" for label in finding.shortlist[1:]]:
+def notes(ruling: Ruling, apart: Disagreement | None, arena: Arena) -> Iterator[str]:
+    words = ruling.sample.words
+    yield from _caveats(ruling)
+    if ruling.best_formula:
+        yield _formula_cost(ruling, ruling.best_formula)
+    if others := [f"“{label}”" for label in ruling.shortlist[1:]]:
         yield f"The data cannot rule out {listed(others, joint='or')}."
     if apart:
         start, end = (words.x_at(x) for x in apart.stretch)
@@ -53,52 +53,50 @@ def notes(finding: Finding, apart: Disagreement | None, arena: Arena) -> Iterato
             f"The shortlisted models disagree most where {words.x} is between {start} and {end}, "
             f"by up to {words.y_by(_rounded(apart.size))}."
         )
-    if finding.black_box and finding.recommended:
-        theirs, ours = (finding.trials[label].cv_rmse for label in (finding.black_box, finding.recommended))
+    if ruling.black_box and ruling.recommended:
+        theirs, ours = (ruling.trials[label].cv_rmse for label in (ruling.black_box, ruling.recommended))
         yield (
-            f"“{finding.black_box}” predicts held-out rows clearly better: its typical error is {words.y_by(theirs)}, "
+            f"“{ruling.black_box}” predicts held-out rows clearly better: its typical error is {words.y_by(theirs)}, "
             f"against {words.y_by(ours)}. Prefer it if prediction is all that you need."
         )
-    if arena.final_test and finding.recommended:
-        yield _final_test(finding, finding.recommended, arena.final_test.n)
-    yield from _method(finding)
+    if arena.final_test and ruling.recommended:
+        yield _final_test(ruling, ruling.recommended, arena.final_test.n)
+    yield from _method(ruling)
 
 
 def _rounded(size: float) -> float:
     return float(f"{size:.2g}")
 
 
-def _caveats(finding: Finding) -> Iterator[str]:
-    sample = finding.sample
+def _caveats(ruling: Ruling) -> Iterator[str]:
+    sample = ruling.sample
     words = sample.words
-    if finding.overruled and finding.doubt != "wild row":
-        label = finding.overruled.winner.label
-        effect = (
-            f"would have tipped the choice to “{label}”" if label and label != finding.recommended else "sways them"
-        )
-        yield f"The models were scored without {row_name(finding)}, which {effect}. Every fit still includes it."
-    if finding.lone_unit is not None:
+    if ruling.overruled and ruling.doubt != "wild row":
+        label = ruling.overruled.winner.label
+        effect = f"would have tipped the choice to “{label}”" if label and label != ruling.recommended else "sways them"
+        yield f"The models were scored without {row_name(ruling)}, which {effect}. Every fit still includes it."
+    if ruling.lone_unit is not None:
         yield (
-            f"The models were scored without {row_name(finding)}, which alone would have decided the choice. "
+            f"The models were scored without {row_name(ruling)}, which alone would have decided the choice. "
             "Every fit still includes it."
         )
-    if finding.unit and finding.doubt != "unit":
+    if ruling.unit and ruling.doubt != "unit":
         yield (
-            f"Rows with the same {sample.name(finding.unit)} are alike. Allowing for that leaves the shape as it is, "
-            f"but the intervals cannot be trusted until “{finding.unit}” is set as the cluster."
+            f"Rows with the same {sample.name(ruling.unit)} are alike. Allowing for that leaves the shape as it is, "
+            f"but the intervals cannot be trusted until “{ruling.unit}” is set as the cluster."
         )
     gaps = sorted({gap for group in sample.gaps for gap in group})
-    if gaps and finding.doubt != "few values":
+    if gaps and ruling.doubt != "few values":
         stretches = listed([f"between {words.x_at(start)} and {words.x_at(end)}" for start, end in gaps], 3, "or")
         whose = "There are no rows" if len(sample.groups) == 1 else "Some groups have no rows"
         yield f"{whose} where {words.x} is {stretches}, so the verdict says nothing about the shape there."
 
 
-def _formula_cost(finding: Finding, formula: str) -> str:
-    words, labels = finding.sample.words, (formula, finding.recommended or "")
-    errors, kind = [finding.trials[label].cv_rmse for label in labels], "held-out error"
+def _formula_cost(ruling: Ruling, formula: str) -> str:
+    words, labels = ruling.sample.words, (formula, ruling.recommended or "")
+    errors, kind = [ruling.trials[label].cv_rmse for label in labels], "held-out error"
     if not np.isfinite(errors).all():
-        errors, kind = [finding.fit(label).stats.sigma or np.nan for label in labels], "error"
+        errors, kind = [ruling.fit(label).stats.sigma or np.nan for label in labels], "error"
     theirs, ours = errors
     best = "No formula comes close, and the best is" if theirs > FAR * ours else "If you need a formula, the best is"
     opening = f"{best} “{formula}”: its typical {kind} is {words.y_by(theirs)}"
@@ -109,8 +107,8 @@ def _formula_cost(finding: Finding, formula: str) -> str:
     )
 
 
-def _final_test(finding: Finding, label: str, rows: int) -> str:
-    words, trial = finding.sample.words, finding.trials[label]
+def _final_test(ruling: Ruling, label: str, rows: int) -> str:
+    words, trial = ruling.sample.words, ruling.trials[label]
     opening = f"On the {count(rows, 'row')} set aside as a final test, which took no part in the choice,"
     if not np.isfinite(trial.holdout_rmse):
         return f"{opening} “{label}” could not predict every row."
@@ -118,10 +116,9 @@ def _final_test(finding: Finding, label: str, rows: int) -> str:
     return f"{opening} the typical error of “{label}” is {words.y_by(trial.holdout_rmse)}{expected}."
 
 
-def _method(finding: Finding) -> Iterator[str]:
-    sample, board = finding.sample, finding.board
+def _method(ruling: Ruling) -> Iterator[str]:
+    sample, board = ruling.sample, ruling.board
     if board and board.winner in board.serial:
         yield "Neighbouring rows are alike, so each model was scored with an allowance for noise that wanders."
-    elif board and sample.spec.cluster is not None and sample.cluster is not None:
-        units = f"{sample.cluster.max() + 1:,} values of {sample.name(sample.spec.cluster)}"
-        yield f"The evidence was weighed by the {units}, not by the {count(sample.data.n, 'row')}."
+    elif board and sample.units_named:
+        yield f"The evidence was weighed by the {sample.units_named}, not by the {count(sample.data.n, 'row')}."

@@ -10,7 +10,7 @@ from curvewise._analysis.fit import Fit
 from curvewise._analysis.parameters import Parameters
 from curvewise._analysis.verdict.contenders import own_fit
 from curvewise._analysis.verdict.direction import Course
-from curvewise._analysis.verdict.finding import Finding
+from curvewise._analysis.verdict.ruling import Ruling
 from curvewise._analysis.view import GroupFit
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data.words import Aside
@@ -20,16 +20,16 @@ from curvewise._numerics.baselines import line
 DECADES, MOST_OF_IT = 100, 0.9
 
 
-def reading(finding: Finding, label: str) -> str:
+def reading(ruling: Ruling, label: str) -> str:
     """A family that names a quantity has its own thing to say. For any other, the curve's course says more."""
-    fit, formula, course = finding.fit(label), finding.best_formula, finding.course
+    fit, formula, course = ruling.fit(label), ruling.best_formula, ruling.course
     try:
         view = _telling_group(fit, course)
         if Parameters(fit).quantities(0) and (said := _own(view)):
             return view.for_group(said)
         if said := _turn(view, course) if course.direction == "turns" else _per_doubling(view):
             return view.for_group(said)
-        if formula in finding.shortlist and (other := finding.fit(formula)).curve.shape == "curved":
+        if formula in ruling.shortlist and (other := ruling.fit(formula)).curve.shape == "curved":
             theirs = other.groups[view.group]
             if Parameters(other).quantities(0) and (said := theirs.for_group(_own(theirs))):
                 return f"By the best formula, “{formula}”, {view.words.continued(said)}"

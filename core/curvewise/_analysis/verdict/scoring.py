@@ -8,7 +8,7 @@ from scipy import special
 
 from curvewise._analysis.structure import timeline_of
 from curvewise._analysis.verdict.clusters import UnitNoise
-from curvewise._analysis.verdict.contenders import Contender, Field
+from curvewise._analysis.verdict.contenders import Contender, Contest
 from curvewise._contract.data import Array
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.serial import Timeline, effective_length, fit_arma, is_serial
@@ -64,14 +64,17 @@ class Board:
 
 
 def score(
-    field: Field, units: UnitNoise | None, values: Mapping[Contender, Array] | None = None, kept: Array | None = None
+    contest: Contest,
+    units: UnitNoise | None,
+    values: Mapping[Contender, Array] | None = None,
+    kept: Array | None = None,
 ) -> Board:
     """`values` are the contenders' predictions, where not their fits' own. `kept` is 0 for a row to ignore, else 1."""
-    data, sample = field.sample.data, field.sample
-    values = {each: each.fit.values for each in field.contenders} if values is None else values
+    data, sample = contest.sample.data, contest.sample
+    values = {each: each.fit.values for each in contest.contenders} if values is None else values
     link = LINKS.get(data.distribution)
     n = data.n if kept is None else float(kept.sum())
-    weights, prior = (each if kept is None else each * kept for each in (field.weights, data.weights))
+    weights, prior = (each if kept is None else each * kept for each in (contest.weights, data.weights))
 
     def residuals(contender: Contender) -> Array:
         return data.y - contender.fit.scale.mean(values[contender])
@@ -81,22 +84,22 @@ def score(
 
     misfits = {each: float(prior @ link.loss(data.y, values[each])) if link else squares(each) for each in values}
     misfits = {each: misfit for each, misfit in misfits.items() if np.isfinite(misfit)}
-    floor = EXACT * (squares(field.flat) if link else misfits[field.flat]) + ROUNDING * float(weights @ data.y**2)
+    floor = EXACT * (squares(contest.flat) if link else misfits[contest.flat]) + ROUNDING * float(weights @ data.y**2)
     if not link and min(misfits.values()) <= floor:
-        return replace(_priced(field, _log_squares(misfits, floor, n), n, small_sample=True), is_exact=True)
+        return replace(_priced(contest, _log_squares(misfits, floor, n), n, small_sample=True), is_exact=True)
 
     timeline, root = timeline_of(sample), np.sqrt(weights)
-    if timeline and is_serial(timeline, root * residuals(field.line)):
-        return _serial(field, timeline, {each: timeline.power(root * residuals(each)) for each in misfits}, floor)
+    if timeline and is_serial(timeline, root * residuals(contest.line)):
+        return _serial(contest, timeline, {each: timeline.power(root * residuals(each)) for each in misfits}, floor)
     if units:
         bend, trend = (max(each, floor, 1e-300) for each in (units.bend, units.trend))
-        terms = {each: (misfits[each] - misfits[field.line]) / (bend if each.rank else trend) for each in misfits}
-        return _priced(field, terms, units.n, small_sample=False)
+        terms = {each: (misfits[each] - misfits[contest.line]) / (bend if each.rank else trend) for each in misfits}
+        return _priced(contest, terms, units.n, small_sample=False)
     if not link:
-        return _priced(field, _log_squares(misfits, floor, n), n, small_sample=True)
-    dispersion = squares(field.flexible) / max(n - field.flexible.size, 1)
+        return _priced(contest, _log_squares(misfits, floor, n), n, small_sample=True)
+    dispersion = squares(contest.flexible) / max(n - contest.flexible.size, 1)
     dispersion = 1.0 if data.is_yes_no and not data.has_weights else max(dispersion, link.dispersion or EXACT)
-    return _priced(field, {each: misfit / dispersion for each, misfit in misfits.items()}, n, small_sample=False)
+    return _priced(contest, {each: misfit / dispersion for each, misfit in misfits.items()}, n, small_sample=False)
 
 
 def _log_squares(misfits: Scores, floor: float, n: float) -> Scores:
@@ -115,10 +118,10 @@ def _price(contender: Contender, n: float, small_sample: bool, serial: bool = Fa
     return k * each + correction + curve.search_cost + CURVE_PRICE * claims + SWING_PRICE * contender.swings
 
 
-def _priced(field: Field, terms: Scores, n: float, small_sample: bool) -> Board:
+def _priced(contest: Contest, terms: Scores, n: float, small_sample: bool) -> Board:
     """`small_sample` says that the terms are n·ln SSE, whose variance was estimated from the same n rows."""
     scores = {each: term + _price(each, n, small_sample) for each, term in terms.items()}
-    if scores[field.flat] < scores[field.line]:
+    if scores[contest.flat] < scores[contest.line]:
         scores = {each: value + NO_TREND_PRICE * (each.rank == 2) for each, value in scores.items()}
     board = Board(scores, n)
     leader = board.winner
@@ -134,7 +137,9 @@ def _priced(field: Field, terms: Scores, n: float, small_sample: bool) -> Board:
     return board
 
 
-def _serial(field: Field, timeline: Timeline, powers: Mapping[Contender, tuple[Array, float]], floor: float) -> Board:
+def _serial(
+    contest: Contest, timeline: Timeline, powers: Mapping[Contender, tuple[Array, float]], floor: float
+) -> Board:
     """Each contender's residuals under noise of their own: taking the line's for all would hide real curves."""
     n, n_inside = float(timeline.length), len(timeline.slot) - timeline.length
     bands = np.array([power for power, _ in powers.values()])
@@ -147,7 +152,7 @@ def _serial(field: Field, timeline: Timeline, powers: Mapping[Contender, tuple[A
         each: noise.score + float(within / variance) + _price(each, n, small_sample=True, serial=True)
         for (each, noise), within in zip(noises.items(), inside, strict=True)
     }
-    lengths = {each: effective_length(timeline, noises[each]) for each in (field.flat, field.line)}
+    lengths = {each: effective_length(timeline, noises[each]) for each in (contest.flat, contest.line)}
     drifting = frozenset(each for each, length in lengths.items() if length < LEAST_EFFECTIVE_ROWS)
-    serial = frozenset({field.line, *(each for each, noise in noises.items() if not noise.is_white)})
+    serial = frozenset({contest.line, *(each for each, noise in noises.items() if not noise.is_white)})
     return Board(scores, n, serial=serial, drifting=drifting)

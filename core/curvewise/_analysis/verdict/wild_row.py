@@ -7,7 +7,7 @@ from scipy import special
 
 from curvewise._analysis.fitted import Fitted
 from curvewise._analysis.verdict.clusters import UnitNoise
-from curvewise._analysis.verdict.contenders import SOLVERS, Contender, Field, own_fit, reweighted
+from curvewise._analysis.verdict.contenders import SOLVERS, Contender, Contest, own_fit, reweighted
 from curvewise._analysis.verdict.scoring import Board, score
 from curvewise._contract.data import Array, Codes
 from curvewise._contract.errors import NotApplicable
@@ -33,28 +33,28 @@ class WithoutRow:
     """A fit to the other rows, of the shape that wins without it."""
 
 
-def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> WithoutRow | None:
+def without_wild_row(contest: Contest, units: UnitNoise | None, board: Board) -> WithoutRow | None:
     """The scores without the most influential row, if it is wild and sways the choice or the figures."""
-    winner, data = board.winner, field.sample.data
+    winner, data = board.winner, contest.sample.data
     if board.is_exact or data.distribution == "binomial":
         return None
     # A winner that bends to reach the row hides it, so it is looked for from the next simpler shape first.
-    simpler = [(field.flat, field.line)[winner.rank - 1]] if winner.rank else []
+    simpler = [(contest.flat, contest.line)[winner.rank - 1]] if winner.rank else []
     dominant = _dominant_row(winner)
     suspects = [
         dominant,
-        *(_wild_row(field.weights, each) for each in (*simpler, winner)),
-        _lone_row(field) if winner.rank else None,
+        *(_wild_row(contest.weights, each) for each in (*simpler, winner)),
+        _lone_row(contest) if winner.rank else None,
     ]
     for row in dict.fromkeys(each for each in suspects if each is not None):
         rows = np.flatnonzero((data.x == data.x[row]) & (data.y == data.y[row]) & (data.group == data.group[row]))
-        if data.n - len(rows) - field.line.size < 2:
+        if data.n - len(rows) - contest.line.size < 2:
             continue
-        cleared, other = _score_without(field, units, rows)
+        cleared, other = _score_without(contest, units, rows)
         # To a line, the end of a steep curve looks wild, and so does the noisiest row of a wide fan.
         sways = row == dominant or other.winner.label != winner.label
         if other.winner.rank != winner.rank or (sways and _wild_row(cleared.weights, other.winner) == row):
-            rest = field.sample.take(np.delete(np.arange(data.n), rows))
+            rest = contest.sample.take(np.delete(np.arange(data.n), rows))
             try:
                 curve = (*SOLVERS, penalised_smooth)[other.winner.rank](rest.data)
                 return WithoutRow(row, other, own_fit(rest, curve, rest.data))
@@ -63,26 +63,26 @@ def without_wild_row(field: Field, units: UnitNoise | None, board: Board) -> Wit
     return None
 
 
-def without_lone_unit(field: Field, units: UnitNoise | None, board: Board) -> tuple[int, Board] | None:
+def without_lone_unit(contest: Contest, units: UnitNoise | None, board: Board) -> tuple[int, Board] | None:
     """A row of the unit that the winner bends to follow, and the scores without that unit, if another then wins."""
-    cluster, winner = field.sample.cluster, board.winner
-    if cluster is None or field.sample.spec.cluster is None or len(cluster) > MOST_ROWS or winner.fit.is_black_box:
+    cluster, winner = contest.sample.cluster, board.winner
+    if cluster is None or contest.sample.spec.cluster is None or len(cluster) > MOST_ROWS or winner.fit.is_black_box:
         return None
     leverage = np.bincount(cluster, winner.fit.influence.leverage)
     if leverage.max() < LONE_UNIT or len(leverage) < LEAST_UNITS_PER_PARAMETER * winner.size:
         return None
     rows = np.flatnonzero(cluster == leverage.argmax())
-    other = _score_without(field, units, rows)[1]
+    other = _score_without(contest, units, rows)[1]
     return None if other.winner.label == winner.label else (int(rows[0]), other)
 
 
-def _score_without(field: Field, units: UnitNoise | None, rows: Codes) -> tuple[Field, Board]:
-    kept = np.ones(field.sample.data.n)
+def _score_without(contest: Contest, units: UnitNoise | None, rows: Codes) -> tuple[Contest, Board]:
+    kept = np.ones(contest.sample.data.n)
     kept[rows] = 0
     with np.errstate(all="ignore"):
         if units is None:  # the row may have passed for a wider spread around it
-            field = reweighted(field, field.flexible.fit.scale.mean(_without(field.flexible, rows)))
-        return field, score(field, units, {each: _without(each, rows) for each in field.contenders}, kept)
+            contest = reweighted(contest, contest.flexible.fit.scale.mean(_without(contest.flexible, rows)))
+        return contest, score(contest, units, {each: _without(each, rows) for each in contest.contenders}, kept)
 
 
 def _wild_row(weights: Array, contender: Contender) -> int | None:
@@ -110,8 +110,8 @@ def _dominant_row(contender: Contender) -> int | None:
     return row if row is not None and squares[row] > DOMINANT * squares.sum() else None
 
 
-def _lone_row(field: Field) -> int | None:
-    fit = field.line.fit
+def _lone_row(contest: Contest) -> int | None:
+    fit = contest.line.fit
     if fit.data.n > MOST_ROWS or fit.is_black_box:
         return None
     row = int(fit.influence.leverage.argmax())

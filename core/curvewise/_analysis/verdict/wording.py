@@ -2,75 +2,73 @@
 
 import re
 
-from curvewise._analysis.verdict.finding import STRONG, Finding
 from curvewise._analysis.verdict.reading import reading
+from curvewise._analysis.verdict.ruling import STRONG, Ruling
 from curvewise._data.words import count
+from curvewise._numerics.links import on_scale
 
 NUMBERS = {2: "two", 3: "three"}
-SCALES = {"binomial": " on the log-odds scale", "poisson": " on the log scale", "gamma": " on the log scale"}
 
 
-def headline(finding: Finding) -> str:
-    words = finding.sample.words
+def headline(ruling: Ruling) -> str:
+    words = ruling.sample.words
     # A headline is repeated on its own, so it carries the one caveat that could overturn it.
-    board, overruled = finding.board, finding.overruled
+    board, overruled = ruling.board, ruling.overruled
     aside = ", once one row is set aside" * bool(board and overruled and overruled.winner.rank != board.winner.rank)
-    if finding.shape == "flat":
-        return f"No clear evidence that {words.y} changes {_along(finding)}{aside}."
+    if ruling.shape == "flat":
+        return f"No clear evidence that {words.y} changes {words.along}{aside}."
     is_weak = (
-        _could_be_level(finding)
-        if finding.shape == "straight"
-        else finding.shape == "curved" and _has_flat_rival(finding)
+        _could_be_level(ruling) if ruling.shape == "straight" else ruling.shape == "curved" and _has_flat_rival(ruling)
     )
     if is_weak and not aside:
-        return f"{_movement(finding)}, but the evidence is weak."
-    if finding.shape != "unclear":
-        return f"{_shape(finding)}{aside}."
-    if finding.course.direction == "none":
-        return f"The data do not settle how {words.y} changes {_along(finding)}."
-    return f"{_movement(finding)}, but the shape is unclear."
+        return f"{_movement(ruling)}, but the evidence is weak."
+    if ruling.shape != "unclear":
+        return f"{_shape(ruling)}{aside}."
+    if ruling.course.direction == "none":
+        return f"The data do not settle how {words.y} changes {words.along}."
+    return f"{_movement(ruling)}, but the shape is unclear."
 
 
-def _could_be_level(finding: Finding) -> bool:
+def _could_be_level(ruling: Ruling) -> bool:
     """Whether the recommended model's own intervals allow no change from end to end, in every group."""
-    views = finding.fit(finding.recommended).groups if finding.recommended else []
+    views = ruling.fit(ruling.recommended).groups if ruling.recommended else []
     changes = [view.contrast(*view.x_range) for view in views]
-    return bool(changes) and all(change.low < 0 < change.high for change in changes) and _has_flat_rival(finding)
+    return bool(changes) and all(change.low < 0 < change.high for change in changes) and _has_flat_rival(ruling)
 
 
-def _has_flat_rival(finding: Finding) -> bool:
-    board = finding.board
+def _has_flat_rival(ruling: Ruling) -> bool:
+    board = ruling.board
     assert board is not None
     return bool(board.winner.rank and board.best(0) <= board.scores[board.winner] + STRONG)
 
 
-def reason(finding: Finding) -> tuple[str, str]:
+def reason(ruling: Ruling) -> tuple[str, str]:
     """The whole reason, and its grounds: what is left beside the headline and the model's own reading."""
-    if finding.doubt:
-        return (_doubted(finding),) * 2
-    label, board, claim = finding.recommended, finding.board, _claim(finding)
+    if ruling.doubt:
+        return (_doubted(ruling),) * 2
+    label, board, claim = ruling.recommended, ruling.board, _claim(ruling)
     assert board is not None
     said, joint = "", ". "
     if label is None:
         choice = "None of the models compared can be recommended."
-    elif _is_outdone(finding):
+    elif _is_outdone(ruling):
         missing = ("a flat line", "a straight line", "a flexible curve")[board.winner.rank]
         does = "fits clearly better" if board.winner.rank == 2 else "does as well more simply"
         choice = f"“{label}” is the best of the models compared, but {missing}, not among them, {does}."
-    elif label not in finding.scores:
+    elif label not in ruling.scores:
         choice = f"Of the models compared, “{label}” predicts held-out rows best."
     else:
-        choice, joint = f"“{label}” balances fit and simplicity best{_rival(finding)}.", "; "
-        if finding.overruled:  # the fit includes that row, so its reading cannot be repeated as it stands
+        choice, joint = f"“{label}” balances fit and simplicity best{_rival(ruling)}.", "; "
+        if ruling.overruled:  # the fit includes that row, so its reading cannot be repeated as it stands
             choice += " That row still pulls on the fit, so check it before quoting any figure."
         elif board.winner.rank:
-            said = reading(finding, label)
-    return f"{claim}{joint}{choice} {said}".strip(), claim + joint + choice if _provisos(finding) else choice
+            said = reading(ruling, label)
+    return f"{claim}{joint}{choice} {said}".strip(), claim + joint + choice if _provisos(ruling) else choice
 
 
-def _is_outdone(finding: Finding) -> bool:
+def _is_outdone(ruling: Ruling) -> bool:
     """Whether one of core's own fits won, with another shape than the recommended model's or by a strong lead."""
-    board, label = finding.board, finding.recommended
+    board, label = ruling.board, ruling.recommended
     if board is None or board.winner.label is not None or label is None:
         return False
     ours = next((each for each in board.scores if each.label == label), None)
@@ -79,14 +77,9 @@ def _is_outdone(finding: Finding) -> bool:
     )
 
 
-def _along(finding: Finding) -> str:
-    words = finding.sample.words
-    return "over time" if words.is_time else f"with {words.x}"
-
-
-def _movement(finding: Finding) -> str:
+def _movement(ruling: Ruling) -> str:
     """Such as "Yield rises with dose"."""
-    sample, course, along = finding.sample, finding.course, _along(finding)
+    sample, course, along = ruling.sample, ruling.course, ruling.sample.words.along
     # A column's own name stays as typed. Words given for it take a capital, unless they are such as pH.
     is_phrase = sample.words.y != str(sample.spec.y) and re.match(r"[a-z]{3,}( |$)", sample.words.y)
     y = sample.words.start(sample.words.y) if is_phrase else sample.words.y
@@ -99,49 +92,50 @@ def _movement(finding: Finding) -> str:
     return f"{y} changes {along} in a way that depends on {sample.name(sample.spec.group)}"
 
 
-def _shape(finding: Finding) -> str:
-    scale, course = SCALES.get(finding.sample.data.distribution, ""), finding.course
-    if finding.shape == "straight":
-        is_exact = finding.board is not None and finding.board.is_exact
+def _shape(ruling: Ruling) -> str:
+    scale, course = on_scale(ruling.sample.data.distribution), ruling.course
+    if ruling.shape == "straight":
+        is_exact = ruling.board is not None and ruling.board.is_exact
         how = "exactly along a straight line" if is_exact else f"with no clear evidence of a curve{scale}"
-        return f"{_movement(finding)}, {how}"
+        return f"{_movement(ruling)}, {how}"
     is_plain = course.direction in ("turns", "cycles") and course.phrase
-    return _movement(finding) + ("" if is_plain else f", but not in a straight line{scale}")
+    return _movement(ruling) + ("" if is_plain else f", but not in a straight line{scale}")
 
 
-def _claim(finding: Finding) -> str:
-    if finding.shape == "flat":
-        return f"There is no clear evidence that {finding.sample.words.y} changes {_along(finding)}{_provisos(finding)}"
-    return _shape(finding) + _provisos(finding)
+def _claim(ruling: Ruling) -> str:
+    if ruling.shape == "flat":
+        words = ruling.sample.words
+        return f"There is no clear evidence that {words.y} changes {words.along}{_provisos(ruling)}"
+    return _shape(ruling) + _provisos(ruling)
 
 
-def _provisos(finding: Finding) -> str:
-    board, said = finding.board, ""
+def _provisos(ruling: Ruling) -> str:
+    board, said = ruling.board, ""
     assert board is not None
     if board.winner.rank < 2 and board.winner in board.serial:
         said += ", beyond the wandering of a series whose neighbours are alike"
-    if finding.overruled:
-        said += f", once {row_name(finding)} is set aside"
-    if finding.unit is not None:
-        said += f", even allowing for the repeated rows of each {finding.sample.name(finding.unit)}"
+    if ruling.overruled:
+        said += f", once {row_name(ruling)} is set aside"
+    if ruling.unit is not None:
+        said += f", even allowing for the repeated rows of each {ruling.sample.name(ruling.unit)}"
     return said
 
 
-def _rival(finding: Finding) -> str:
+def _rival(ruling: Ruling) -> str:
     """Says so when a straight line or a flat one is a close second."""
-    board = finding.board
+    board = ruling.board
     assert board is not None
     rank, limit = board.winner.rank, board.scores[board.winner] + STRONG
     if rank != 1 and board.best(1) <= limit:
         return ", though a straight line is still on the shortlist"
-    return ", though the evidence of any change is modest" if _has_flat_rival(finding) else ""
+    return ", though the evidence of any change is modest" if _has_flat_rival(ruling) else ""
 
 
-def row_name(finding: Finding) -> str:
+def row_name(ruling: Ruling) -> str:
     """What the models were scored without: "one row (…)" or "one country (…)". Empty if nothing."""
-    sample, row = finding.sample, finding.wild_row
-    if finding.lone_unit is not None and sample.spec.cluster is not None:
-        unit = sample.table[sample.spec.cluster].iloc[sample.positions[finding.lone_unit]]
+    sample, row = ruling.sample, ruling.wild_row
+    if ruling.lone_unit is not None and sample.spec.cluster is not None:
+        unit = sample.table[sample.spec.cluster].iloc[sample.positions[ruling.lone_unit]]
         return f"one {sample.name(sample.spec.cluster)} ({unit})"
     if row is None:
         return ""
@@ -149,15 +143,15 @@ def row_name(finding: Finding) -> str:
     return f"one row ({'row ' * (sample.spec.label is None)}{label}, {place})"
 
 
-def _doubted(finding: Finding) -> str:
-    sample, board = finding.sample, finding.board
-    words, moves = sample.words, finding.course.direction != "none"
-    movement, label = _movement(finding), finding.recommended
-    leader = f" “{label}” scores best{_rival(finding)}." if label else ""
-    match finding.doubt:
+def _doubted(ruling: Ruling) -> str:
+    sample, board = ruling.sample, ruling.board
+    words, moves = sample.words, ruling.course.direction != "none"
+    movement, label = _movement(ruling), ruling.recommended
+    leader = f" “{label}” scores best{_rival(ruling)}." if label else ""
+    match ruling.doubt:
         case "no line":
             return (
-                f"Not even a straight line can be fitted, so there is nothing to judge a curve by: {finding.obstacle}."
+                f"Not even a straight line can be fitted, so there is nothing to judge a curve by: {ruling.obstacle}."
             )
         case "separation":
             opening = f"{movement}, but the" if moves else "The"
@@ -167,12 +161,12 @@ def _doubted(finding: Finding) -> str:
             )
         case "unit":
             return (
-                f"Rows with the same {sample.name(str(finding.unit))} are alike, and the answer changes when they are "
-                f"not counted as independent. If “{finding.unit}” names a repeated unit, set it as the cluster."
+                f"Rows with the same {sample.name(str(ruling.unit))} are alike, and the answer changes when they are "
+                f"not counted as independent. If “{ruling.unit}” names a repeated unit, set it as the cluster."
             )
         case "wild row":
             return (
-                f"{movement}, but {row_name(finding)} lies so far from the others that it hides this. "
+                f"{movement}, but {row_name(ruling)} lies so far from the others that it hides this. "
                 "Check that row, and exclude it if it is a mistake."
             )
         case "few values" if all(x.tolist() == [0, 1] for x in sample.distinct_x):
@@ -198,6 +192,6 @@ def _doubted(finding: Finding) -> str:
             return f"{opening}. “{label}” scores best, yet by its own test chance could explain it."
         case _:
             return (
-                f"“{finding.black_box}” predicts held-out rows clearly better than “{label}”, so there is a pattern "
+                f"“{ruling.black_box}” predicts held-out rows clearly better than “{label}”, so there is a pattern "
                 "that the scored models miss. It gives no count of its parameters, so it cannot be scored beside them."
             )

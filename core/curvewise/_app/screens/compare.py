@@ -6,9 +6,9 @@ import streamlit as st
 
 from curvewise._analysis.comparison import Comparison
 from curvewise._app import drawing, text, widgets
+from curvewise._app.lineup import Lineup
 from curvewise._app.screens import models
 from curvewise._app.session import Analysis
-from curvewise._app.workspace import Lineup
 from curvewise._present import charts
 from curvewise._present.report import Report
 

@@ -102,7 +102,7 @@ def _roles(work: Workspace) -> None:
             )
     text.title("Names and units")
     text.aside("These go into every chart, sentence and export.")
-    held = [column for column, _ in covariates.parse(spec.covariates, columns)]
+    held = covariates.columns_of(spec.covariates, columns)
     found_units = receipt(work.table).units
     for column in dict.fromkeys([spec.y, spec.x, *([] if spec.group is None else [spec.group]), *held]):
         with st.grid(3):

@@ -7,7 +7,7 @@ import streamlit as st
 from curvewise._analysis.fit import Fit
 from curvewise._app import drawing, text, widgets
 from curvewise._app.glossary import HELP
-from curvewise._app.screens import calculators, checks, downloads, models, numbers
+from curvewise._app.screens import calculators, checks, downloads, models, numbers, rows
 from curvewise._app.session import Analysis
 from curvewise._contract.errors import CurvewiseError
 from curvewise._data.words import p_text
@@ -28,7 +28,7 @@ def show(analysis: Analysis) -> None:
     views = {"In words": _words, "Slope": _slope, "Calculators": calculators.show}
     views |= {"Groups": _groups} if len(fit.groups) > 1 else {}
     views |= {"Its own charts": _panels} if analysis.bench.once(charts.panels, fit, drawing.theme()) else {}
-    views |= {"Checks": checks.show, "Numbers": numbers.show, "Rows": numbers.rows, "Python": downloads.script}
+    views |= {"Checks": checks.show, "Numbers": numbers.show, "Rows": rows.show, "Python": downloads.script}
     parts = {name: partial(view, analysis) for name, view in views.items()}
     widgets.tabs(parts, analysis.work.open_tabs, "understand")
 

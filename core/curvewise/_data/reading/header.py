@@ -43,7 +43,7 @@ def _mostly_values(cells: tuple[str, ...]) -> bool:
 
 
 @dataclass(frozen=True)
-class Profile:
+class Layout:
     """What the table's rows are like, judged from the lower half of a sample of them."""
 
     rows: list[Row]
@@ -52,7 +52,7 @@ class Profile:
     valued: list[int]  # the columns of numbers or dates
 
     @classmethod
-    def of(cls, rows: list[Row]) -> "Profile":
+    def of(cls, rows: list[Row]) -> "Layout":
         wide = [row for row in rows if sum(map(bool, row)) > 1]
         body = (wide[len(wide) // 2 :] if len(wide) > 1 else None) or rows[len(rows) // 2 :]
         columns = list(zip(*body, strict=True))
@@ -101,9 +101,9 @@ class Profile:
         return no_values and len(known) >= len(words) / 2 and not set(known).isdisjoint(self.valued)
 
 
-def find_header(profile: Profile, numbers: list[int]) -> int | None:
+def find_header(layout: Layout, numbers: list[int]) -> int | None:
     """The header's position among the sampled rows, whose row numbers are given; None if the data has no header."""
-    rows, best = profile.rows, None
+    rows, best = layout.rows, None
     data: list[Row] = []  # the rows since the best header so far that look like data
     for position, row in enumerate(rows):
         if len(data) > _PREAMBLE_ROWS:
@@ -111,35 +111,35 @@ def find_header(profile: Profile, numbers: list[int]) -> int | None:
         after_gap = position > 0 and numbers[position] > numbers[position - 1] + 1
         rival = None if best is None else rows[best]
         if rival is None and not data:
-            wins = profile.could_be_names(row)
-        elif rival is not None and (_same(row, rival) or (not data and _holds_units(profile, row, rival))):
+            wins = layout.could_be_names(row)
+        elif rival is not None and (_same(row, rival) or (not data and _holds_units(layout, row, rival))):
             continue
         else:
-            wins = position < len(rows) - 1 and _displaces(profile, row, rival, data, after_gap)
+            wins = position < len(rows) - 1 and _displaces(layout, row, rival, data, after_gap)
         if wins:
             best, data = position, []
-        elif profile.is_full(row) and not _is_detail(row):
+        elif layout.is_full(row) and not _is_detail(row):
             data.append(row)
     return best
 
 
-def _holds_units(profile: Profile, row: Row, header: Row) -> bool:
-    return profile.is_units(row) and profile.fullness(row) <= profile.fullness(header)
+def _holds_units(layout: Layout, row: Row, header: Row) -> bool:
+    return layout.is_units(row) and layout.fullness(row) <= layout.fullness(header)
 
 
-def _displaces(profile: Profile, row: Row, rival: Row | None, data: list[Row], after_gap: bool) -> bool:
+def _displaces(layout: Layout, row: Row, rival: Row | None, data: list[Row], after_gap: bool) -> bool:
     """Whether this row is the header, and everything above it a preamble."""
     above = [*data, rival] if rival else data
-    fuller = all(profile.fullness(row) > profile.fullness(other) for other in above)
-    if not profile.is_only_names(row):
-        return fuller and bool(profile.valued) and not data and profile.could_be_names(row)
+    fuller = all(layout.fullness(row) > layout.fullness(other) for other in above)
+    if not layout.is_only_names(row):
+        return fuller and bool(layout.valued) and not data and layout.could_be_names(row)
     if data:
         # Details are pairs of a name and a value. Anything else is a table of its own.
         pairs = all(is_word(_first(other)) and sum(map(bool, other)) <= 2 for other in data)
-        return fuller or (pairs and (after_gap or len(profile.valued) > 1))
+        return fuller or (pairs and (after_gap or len(layout.valued) > 1))
     # With one column of values, a word below the header is as likely to be a stray.
-    repeats = any(len(set(cells)) < len(cells) / 2 for cells in zip(*profile.rows, strict=True))
-    return fuller or after_gap or len(profile.valued) > 1 or repeats or _is_detail(above[0])
+    repeats = any(len(set(cells)) < len(cells) / 2 for cells in zip(*layout.rows, strict=True))
+    return fuller or after_gap or len(layout.valued) > 1 or repeats or _is_detail(above[0])
 
 
 def _first(row: Row) -> str:

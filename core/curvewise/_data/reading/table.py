@@ -13,7 +13,7 @@ from curvewise._contract.errors import CurvewiseError
 from curvewise._data import words
 from curvewise._data.reading.cells import MISSING, Counts, Grid, Mask, mask, matches, shown
 from curvewise._data.reading.columns import Typed, type_columns
-from curvewise._data.reading.header import Profile, Row, column_names, find_header
+from curvewise._data.reading.header import Layout, Row, column_names, find_header
 from curvewise._data.reading.labels import tidy
 from curvewise._data.reading.options import Ambiguous, ReadOptions
 from curvewise._data.reading.totals import closing_rows, summing_rows
@@ -58,15 +58,15 @@ def read_table(grid: Grid, options: ReadOptions) -> Typed:
     rows = _Rows(grid, _filled_rows(grid, options.last_row))
     if not len(rows.kept):
         raise CurvewiseError("The file or sheet is empty. Choose another, or save it again.")
-    profile = Profile.of(rows.cells(rows.kept[:_HEAD_ROWS]))
-    header, above, header_row = _take_header(rows, profile, options.header_row)
-    units = _take_units(rows, profile, options.units_row)
+    layout = Layout.of(rows.cells(rows.kept[:_HEAD_ROWS]))
+    header, above, header_row = _take_header(rows, layout, options.header_row)
+    units = _take_units(rows, layout, options.units_row)
     if header_row:
         _drop_repeated_headers(rows, header)
     if options.last_row is None:
-        _ask_about_second_table(rows, profile)
+        _ask_about_second_table(rows, layout)
     if not options.keep_totals:
-        _drop_comments_and_closing_rows(rows, profile)
+        _drop_comments_and_closing_rows(rows, layout)
     if not len(rows.kept):
         raise CurvewiseError("The table has column names but no rows of data. Check the file, or its header_row.")
     header = _aligned(rows, header, header_row)
@@ -100,16 +100,16 @@ def _filled_rows(grid: Grid, last_row: int | None) -> Counts:
     return np.delete(positions, np.searchsorted(positions, ends))
 
 
-def _take_header(rows: _Rows, profile: Profile, given: int | None) -> tuple[Row, Row | None, int]:
+def _take_header(rows: _Rows, layout: Layout, given: int | None) -> tuple[Row, Row | None, int]:
     """The header's cells, those of the row just above it, and its row number (0 if there is none)."""
     number = given
     if number is None:
-        found = find_header(profile, rows.kept[:_HEAD_ROWS].tolist())
+        found = find_header(layout, rows.kept[:_HEAD_ROWS].tolist())
         number = 0 if found is None else int(rows.kept[found]) + 1
     if not number:
         rows.notes.append("No row holds column names, so the columns are numbered.")
         if given is None:
-            first = next((position for position, row in enumerate(profile.rows) if profile.is_full(row)), 0)
+            first = next((position for position, row in enumerate(layout.rows) if layout.is_full(row)), 0)
             rows.leave_out(np.arange(len(rows.kept)) < first, "above the table")
         return [""] * len(rows.grid.columns), None, 0
     if number > rows.kept[-1] + 1 or number - 1 not in rows.kept:
@@ -120,11 +120,11 @@ def _take_header(rows: _Rows, profile: Profile, given: int | None) -> tuple[Row,
     return header, above, number
 
 
-def _take_units(rows: _Rows, profile: Profile, given: bool | None) -> Row | None:
+def _take_units(rows: _Rows, layout: Layout, given: bool | None) -> Row | None:
     if given is False or not len(rows.kept):
         return None
     row = rows.cells(rows.kept[:1])[0]
-    if not given and not profile.is_units(row):
+    if not given and not layout.is_units(row):
         return None
     rows.notes.append(f"Row {rows.kept[0] + 1} was read as the columns' units.")
     rows.kept = rows.kept[1:]
@@ -139,12 +139,12 @@ def _drop_repeated_headers(rows: _Rows, header: Row) -> None:
     rows.leave_out(repeated, "the column names again")
 
 
-def _ask_about_second_table(rows: _Rows, profile: Profile) -> None:
+def _ask_about_second_table(rows: _Rows, layout: Layout) -> None:
     """Other column names below a blank row begin a table whose numbers mean something else."""
     starts = (np.flatnonzero(np.diff(rows.kept[:-1]) > 1) + 1)[:_GAPS]
     # The first rows describe the first table, even where the second is longer.
     for start in starts[starts > 1]:
-        upper = Profile.of(rows.cells(rows.kept[: min(start, _TAIL_ROWS)])) if start < _HEAD_ROWS else profile
+        upper = Layout.of(rows.cells(rows.kept[: min(start, _TAIL_ROWS)])) if start < _HEAD_ROWS else layout
         opening = rows.kept[start : min(start + 2, len(rows.kept) - 1)]
         for position, row in zip(opening, rows.cells(opening), strict=True):
             if upper.is_only_names(row) and sum(map(bool, row)) > 1:
@@ -156,12 +156,12 @@ def _ask_about_second_table(rows: _Rows, profile: Profile) -> None:
                 )
 
 
-def _drop_comments_and_closing_rows(rows: _Rows, profile: Profile) -> None:
+def _drop_comments_and_closing_rows(rows: _Rows, layout: Layout) -> None:
     comments = mask(pc.starts_with(rows.grid.columns[0], "# "))
-    if comments.any() and profile.filled > 1:
+    if comments.any() and layout.filled > 1:
         rows.leave_out((comments & ~_filled(rows.grid, start=1))[rows.kept], "a comment")
     tail = rows.kept[-_TAIL_ROWS:]
-    reasons = closing_rows(rows.cells(tail), tail.tolist(), profile, rows.columns())
+    reasons = closing_rows(rows.cells(tail), tail.tolist(), layout, rows.columns())
     closing = np.arange(len(rows.kept)) >= len(rows.kept) - len(reasons)
     rows.leave_out(closing, " and ".join(dict.fromkeys(reversed(reasons))))
 

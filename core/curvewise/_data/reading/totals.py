@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from curvewise._data.reading.cells import Distinct, Mask, matches
-from curvewise._data.reading.header import Profile, Row, is_word
+from curvewise._data.reading.header import Layout, Row, is_word
 
 _TOTAL = (
     r"(?:(?:grand|sub|overall)[- ]?)?(?:totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|suma|somme|合計|合计|总计)"
@@ -25,7 +25,7 @@ _ROUNDING = 5e-3
 _EXACT, _UNLABELLED_ROWS = 1e-6, 5
 
 
-def closing_rows(tail: list[Row], numbers: list[int], profile: Profile, columns: list[pa.Array]) -> list[str]:
+def closing_rows(tail: list[Row], numbers: list[int], layout: Layout, columns: list[pa.Array]) -> list[str]:
     """Why each of the last rows is no data, from the bottom up, as far as that holds."""
     reasons = []
     for position in range(len(tail) - 1, 0, -1):
@@ -33,14 +33,14 @@ def closing_rows(tail: list[Row], numbers: list[int], profile: Profile, columns:
         column, label = filled[0]
         set_apart = any(np.diff(numbers[max(0, position - 3) : position + 1]) > 1) and not all(np.diff(numbers) > 1)
         if re.fullmatch(_TOTAL, label, re.IGNORECASE):
-            is_summary = column in profile.valued or matches(columns[column], _TOTAL).sum() == 1
+            is_summary = column in layout.valued or matches(columns[column], _TOTAL).sum() == 1
         else:
             named = re.fullmatch(_STATISTIC, label, re.IGNORECASE)
-            is_summary = bool(named) and (column in profile.valued or _is_odd_one(columns[column], label, set_apart))
-        is_remark = _FOOTNOTE.match(label) or (is_word(label) and (set_apart or column in profile.valued))
+            is_summary = bool(named) and (column in layout.valued or _is_odd_one(columns[column], label, set_apart))
+        is_remark = _FOOTNOTE.match(label) or (is_word(label) and (set_apart or column in layout.valued))
         if is_summary:
             reasons.append("a total or summary")
-        elif len(filled) == 1 and profile.filled > 1 and is_remark:
+        elif len(filled) == 1 and layout.filled > 1 and is_remark:
             reasons.append("a footnote")
         else:
             break

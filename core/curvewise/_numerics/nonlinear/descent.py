@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from curvewise._contract.data import Array
-from curvewise._numerics.nonlinear.problem import Problem, Trial, agree
+from curvewise._numerics.nonlinear.problem import Attempt, Problem, agree
 from curvewise._numerics.triangle import COLLINEAR
 
 
@@ -38,7 +38,7 @@ MANY_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class Optimum(Trial):
+class Optimum(Attempt):
     ending: Literal["minimum", "limit", "unfinished"]
     """At a "limit" the sum of squares has stopped falling though its slope is not zero: a parameter is running off, or
     sits at a bound or a corner."""
@@ -118,7 +118,7 @@ def descend(problem: Problem, start: Array, tolerance: Tolerance, most_steps: in
     return Optimum(here.values, here.sse, "limit" if runs_off else "unfinished")
 
 
-def _back_to_valley(problem: Problem, trial: Trial, tolerance: Tolerance) -> Trial:
+def _back_to_valley(problem: Problem, trial: Attempt, tolerance: Tolerance) -> Attempt:
     """A long straight step climbs the side of a curved valley. A well-damped one from there slides down again."""
     if (slopes := _slopes(problem, trial, tolerance)) is None:
         return trial
@@ -128,7 +128,7 @@ def _back_to_valley(problem: Problem, trial: Trial, tolerance: Tolerance) -> Tri
     return min(trial, problem.project(values), key=lambda each: each.sse)
 
 
-def _slopes(problem: Problem, trial: Trial, tolerance: Tolerance) -> tuple[Array, Array] | None:
+def _slopes(problem: Problem, trial: Attempt, tolerance: Tolerance) -> tuple[Array, Array] | None:
     """J′r and J′J for the searched values, less what the linear ones can absorb (Kaufman's approximation).
 
     None if the trial's sum of squares is infinite, or owes too much to rounding.

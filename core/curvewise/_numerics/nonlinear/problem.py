@@ -15,7 +15,7 @@ from curvewise._numerics.triangle import COLLINEAR, stack, upper
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Attempt:
     values: Array
     sse: float
     """Infinite where the function is undefined."""
@@ -83,18 +83,18 @@ class Problem:
         values[self.slots] = by_group
         return values
 
-    def project(self, values: Array) -> Trial:
+    def project(self, values: Array) -> Attempt:
         """The same searched values, with the linear ones that suit them best."""
         values, count = values.copy(), len(self.linear)
         values[self.linear] = 0
         evaluator = self.space.function.derivatives(self._linear, zeroed=True)
         triangle = self._reduce(evaluator, self._linear, values, self.linear, tolerant=False)
         if triangle is None:
-            return Trial(values, np.inf)
+            return Attempt(values, np.inf)
         if count:
             values[self.linear] = lapack.dtrtrs(triangle[:count, :count], triangle[:count, count])[0]
         sse = float(triangle[-1, -1] ** 2) + self.hidden
-        return Trial(values, sse if np.isfinite(values).all() else np.inf)
+        return Attempt(values, sse if np.isfinite(values).all() else np.inf)
 
     def linearise(self, values: Array, *, pinned: bool = True) -> Array:
         """The R of a QR decomposition of [derivatives by the linear values, by the searched ones, residuals]."""

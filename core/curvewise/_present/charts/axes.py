@@ -12,6 +12,7 @@ import pandas as pd
 from curvewise._analysis.fit import Fit
 from curvewise._contract.data import Array, Rows
 from curvewise._data.sample import Sample
+from curvewise._data.words import could_be_years
 
 MARGIN = 0.04
 # Rows that were left out may widen an axis by this share of its length. Those further off are pinned to its edge.
@@ -158,7 +159,7 @@ class Axes:
         further_x, further_y = (np.concatenate([[], *(points[name] for points in hollow)]) for name in "xy")
         low, high = data.x_range
         is_whole = words.origin is None and bool((data.x[:1000] % 1 == 0).all())
-        x_format = "~f" if low >= 1000 and high <= 2500 else None
+        x_format = "~f" if could_be_years(low, high) else None
         if words.origin is not None:
             x_format = "%-d %b %Y" + ("" if (data.x[:1000] % 1 == 0).all() else " %H:%M:%S")
         x = Axis.around(
@@ -176,7 +177,7 @@ class Axes:
         heights = [adjusted_y(fit) for fit in fits if sample.terms] or [data.y]
         ends = np.array([[each.min(), each.max()] for each in heights]).ravel()
         title = titled(data.y_name, words.y_unit) + (", adjusted" if sample.terms else "")
-        y_format = "~f" if ends.min() >= 1000 and ends.max() <= 2500 else None
+        y_format = "~f" if could_be_years(ends.min(), ends.max()) else None
         return Axes(x, Axis.around(title, ends, log_y, further_y, format=y_format))
 
 

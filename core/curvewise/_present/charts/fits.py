@@ -8,6 +8,7 @@ import numpy as np
 from curvewise._analysis.fit import Fit
 from curvewise._data.sample import Sample
 from curvewise._data.words import count, listed
+from curvewise._numerics.links import on_scale
 from curvewise._present.charts.axes import Axes
 from curvewise._present.charts.canvas import SIZE, Canvas
 from curvewise._present.charts.curves import Trace, draw_bands, draw_lines, grid, label_ends, trace
@@ -100,8 +101,7 @@ def _draw_intervals(
 def note_bent_line(canvas: Canvas, fits: Sequence[Fit]) -> None:
     for fit in (each for each in fits if each.curve.shape == "straight"):
         if fit.data.distribution != "normal":
-            scale = "log-odds" if fit.data.distribution == "binomial" else "log"
-            canvas.note(f"A straight line is straight on the {scale} scale, so it bends here.")
+            canvas.note(f"A straight line is straight{on_scale(fit.data.distribution)}, so it bends here.")
         elif canvas.axes.x.log or canvas.axes.y.log:
             canvas.note("A straight line bends on a log axis.")
 

@@ -71,7 +71,7 @@ def draw_rows(canvas: Canvas, dots: Dots, by_group: bool, raw: bool = True) -> N
     """Without `raw`, only averages are drawn, and the chart holds no row of the data."""
     sample = dots.sample
     if sample.terms:
-        held = listed(list(dict.fromkeys(sample.name(term.column) for term in sample.terms)))
+        held = listed([sample.name(column) for column in sample.held])
         canvas.note(f"The model holds {held} fixed at typical values, and the points are adjusted to match.")
     if raw:
         is_small = canvas.size[0] < SMALL_WIDTH

@@ -49,7 +49,8 @@ def _as_altair(spec: Spec, title: str = "") -> Any:
         encoding = alt.FacetedEncoding()
         for channel, definition in layer["encoding"].items():
             encoding[channel] = definition
-        return alt.Chart(**layer | {"data": data, "encoding": encoding})
+        parts: Spec = layer | {"data": data, "encoding": encoding}
+        return alt.Chart(**parts)
 
     def layered(view: Spec) -> Any:
         view["layer"] = [single(layer) for layer in view["layer"]]

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from curvewise._analysis.checks import Check, influential_rows
-from curvewise._analysis.checks.columns import MOST_LEVELS
 from curvewise._analysis.checks.flexibility import FOLDS, flexibility_curve
+from curvewise._analysis.checks.patterns import MOST_LEVELS
 from curvewise._analysis.checks.reach import BEYOND, natural_limits, thin_stretches
 from curvewise._analysis.checks.rows import row_measures, without_flagged
 from curvewise._contract.data import Array

@@ -122,7 +122,7 @@ def _by_category(sheet: Sheet, title: str, codes: Codes, names: list[str], alone
 def against_covariates(sheet: Sheet, check: Check) -> list[Canvas]:
     sample = sheet.fit.sample
     first = [check.column] if check.column else []
-    columns = list(dict.fromkeys([*first, *(term.column for term in sample.terms)]))[:MOST_COVARIATES]
+    columns = list(dict.fromkeys([*first, *sample.held]))[:MOST_COVARIATES]
     panels = []
     for column in columns:
         values, name = sheet.residuals.column(column), sample.name(column)

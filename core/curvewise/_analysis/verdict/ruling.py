@@ -11,7 +11,7 @@ from curvewise._analysis.parameters import Parameters
 from curvewise._analysis.structure import is_time_like, unit_behind
 from curvewise._analysis.trial import Trial
 from curvewise._analysis.verdict.clusters import unit_noise
-from curvewise._analysis.verdict.contenders import Field, gather
+from curvewise._analysis.verdict.contenders import Contest, gather
 from curvewise._analysis.verdict.direction import Course, course_of
 from curvewise._analysis.verdict.scoring import Board, score
 from curvewise._analysis.verdict.wild_row import without_lone_unit, without_wild_row
@@ -20,7 +20,7 @@ from curvewise._data import words
 from curvewise._data.sample import Sample
 
 Shape = Literal["flat", "straight", "curved", "unclear"]
-Doubt = Literal[
+Reservation = Literal[
     "no line", "separation", "unit", "wild row", "few values", "few rows", "drift", "unconfirmed", "black box"
 ]
 
@@ -45,10 +45,10 @@ HOPELESS = 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class Ruling:
     sample: Sample
     trials: Mapping[str, Trial]
-    doubt: Doubt | None = None
+    doubt: Reservation | None = None
     """Why the shape is unclear."""
     board: Board | None = None
     course: Course = field(default_factory=Course)
@@ -97,34 +97,34 @@ def _is_formula(fit: Fit) -> bool:
         return False
 
 
-def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
+def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     if (course := _separation(sample)) is not None:
-        return Finding(sample, trials, "separation", course=course)
+        return Ruling(sample, trials, "separation", course=course)
     try:
         contest = gather(sample, {label: trial.fit for label, trial in trials.items() if trial.fit})
         units = None if sample.cluster is None else unit_noise(contest, sample.cluster)
     except NotApplicable as refusal:
-        return Finding(sample, trials, "no line", obstacle=str(refusal))
+        return Ruling(sample, trials, "no line", obstacle=str(refusal))
     board = score(contest, units)
-    finding = Finding(sample, trials)
+    ruling = Ruling(sample, trials)
     if without := without_wild_row(contest, units, board):
-        finding, board = replace(finding, wild_row=without.row, overruled=board), without.board
+        ruling, board = replace(ruling, wild_row=without.row, overruled=board), without.board
     elif lone := without_lone_unit(contest, units, board):
-        finding, board = replace(finding, lone_unit=lone[0]), lone[1]
+        ruling, board = replace(ruling, lone_unit=lone[0]), lone[1]
     unit, by_unit = _unused_unit(contest, board)
     # Where the two disagree, the model to recommend is the one that does not count on independent rows.
-    finding = _ranked(finding, board if by_unit.winner.rank == board.winner.rank else by_unit)
-    black_box = _better_black_box(trials, finding.recommended)
+    ruling = _ranked(ruling, board if by_unit.winner.rank == board.winner.rank else by_unit)
+    black_box = _better_black_box(trials, ruling.recommended)
     winner = board.winner
     # Drift is no explanation for what a formula accounts for so well that its residuals are independent.
     may_be_drift = bool(board.drifting) and (winner in board.serial or winner.is_penalised or board.n < SHORT_SERIES)
-    doubts: dict[Doubt, bool] = {
+    doubts: dict[Reservation, bool] = {
         "unit": by_unit.winner.rank != winner.rank,
-        "wild row": bool(finding.overruled and finding.overruled.winner.rank == 0 < winner.rank),
+        "wild row": bool(ruling.overruled and ruling.overruled.winner.rank == 0 < winner.rank),
         "few values": winner.rank > 0 and max(len(x) for x in sample.distinct_x) <= FEW_VALUES,
         "few rows": board.n < FEW_ROWS and not (winner.rank and board.lead >= OVERWHELMING),
         "drift": winner in board.drifting or (may_be_drift and board.lead < STRONG),
-        "unconfirmed": _is_unconfirmed(finding, board),
+        "unconfirmed": _is_unconfirmed(ruling, board),
         "black box": black_box is not None and winner.rank < 2,
     }
     doubt = next((name for name, applies in doubts.items() if applies), None)
@@ -134,23 +134,23 @@ def find(sample: Sample, trials: Mapping[str, Trial]) -> Finding:
         rivals = [
             each.fit for each, value in board.scores.items() if each.rank == 2 and value <= board.best(2) + STRONG
         ]
-        shown = winner.fit if winner.label is None else finding.fit(winner.label)
+        shown = winner.fit if winner.label is None else ruling.fit(winner.label)
         course = course_of(without.fit) if without else course_of(shown, rivals)
     if doubt in ("drift", "few rows", "unit", "unconfirmed") and course.direction in ("turns", "cycles"):
         # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
         course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()
-    return replace(finding, doubt=doubt, course=course, unit=unit, black_box=black_box)
+    return replace(ruling, doubt=doubt, course=course, unit=unit, black_box=black_box)
 
 
-def _ranked(finding: Finding, board: Board) -> Finding:
+def _ranked(ruling: Ruling, board: Board) -> Ruling:
     order = sorted(board.scores, key=lambda each: (board.scores[each], not each.is_penalised))
     scores = {each.label: board.scores[each] for each in order if each.label is not None}
-    able = [label for label in scores if finding.fit(label).curve.recommendable]
+    able = [label for label in scores if ruling.fit(label).curve.recommendable]
     if not able:
         # Held-out error is the only score that a black box has.
         errors = {
             label: trial.cv_rmse
-            for label, trial in finding.trials.items()
+            for label, trial in ruling.trials.items()
             if trial.fit and trial.fit.curve.recommendable and np.isfinite(trial.cv_rmse)
         }
         able = sorted(errors, key=errors.__getitem__)
@@ -158,7 +158,7 @@ def _ranked(finding: Finding, board: Board) -> Finding:
     limit = scores.get(recommended or "", -np.inf) + STRONG
     others = [label for label in scores if scores[label] <= limit and label != recommended]
     return replace(
-        finding,
+        ruling,
         board=board,
         scores={label: min(value - least, HOPELESS) for label, value in scores.items()},
         recommended=recommended,
@@ -166,18 +166,18 @@ def _ranked(finding: Finding, board: Board) -> Finding:
     )
 
 
-def _is_unconfirmed(finding: Finding, board: Board) -> bool:
+def _is_unconfirmed(ruling: Ruling, board: Board) -> bool:
     """Whether a winning curve is doubted in every group by its own family, which tests it by other means."""
     label = board.winner.label
     if board.winner.rank < 2 or label is None or board.winner.is_penalised or board.is_exact:
         return False
     try:
-        return all(isinstance(view.first_sentence, words.Doubt) for view in finding.fit(label).groups)
+        return all(isinstance(view.first_sentence, words.Doubt) for view in ruling.fit(label).groups)
     except CurvewiseError:
         return False
 
 
-def _unused_unit(contest: Field, board: Board) -> tuple[str | None, Board]:
+def _unused_unit(contest: Contest, board: Board) -> tuple[str | None, Board]:
     """An unused column that looks like a repeated unit, and the scores if it were the cluster."""
     if board.is_exact or board.serial:
         return None, board

@@ -1,90 +1,32 @@
-"""Checks that involve columns other than x and y."""
+"""Checks on the columns that the fit leaves out."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, passed, skipped, warning
-from curvewise._analysis.checks.patterns import Pattern, Probe, indicators, ranks, wiggles
+from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, as_group, passed, skipped, warning
+from curvewise._analysis.checks.patterns import (
+    LEAST_ROWS_PER_LEVEL,
+    Probe,
+    group_indicators,
+    ranks,
+    wiggles,
+)
 from curvewise._analysis.checks.residuals import Residuals
 from curvewise._analysis.checks.shape import straight_columns, working_response
 from curvewise._contract.data import Array
 from curvewise._data.columns import is_numeric
-from curvewise._data.spec import Spec
-from curvewise._data.words import count, listed, p_text
+from curvewise._data.words import count
 
-MOST_COLUMNS, MOST_LEVELS, LEAST_ROWS_PER_LEVEL = 100, 12, 5
+MOST_COLUMNS = 100
 # A column that x or y predicts this well is a restatement of it, such as its log, and explains nothing.
 RESTATED = 0.97
 # y was calculated from other columns when they leave this share of its standard deviation, which allows for rounding.
 CALCULATED = 0.005
 # A column explains a bend when no more than this share of the bend survives it.
 SURVIVING = 0.2
-
-
-def covariates(residuals: Residuals) -> Finding:
-    """Each numeric covariate may bend, and any covariate may change the slope along x."""
-    sample, probe = residuals.fit.sample, residuals.probe
-    if not sample.terms:
-        return skipped("The model has no covariates.")
-    if refusal := residuals.no_pattern_to_test:
-        return refusal
-    if residuals.matters(residuals.bend):  # a covariate that follows x would otherwise take the blame
-        probe = replace(probe, values=residuals.noise)
-    found: list[tuple[Pattern, str, bool]] = []
-    for column in dict.fromkeys(term.column for term in sample.terms):
-        own = residuals.data.covariates[:, [term.column == column for term in sample.terms]]
-        found.append((probe.test(probe.new(residuals.weighted(own * residuals.x_ranks[:, None]))), column, False))
-        if any(term.column == column and term.level is None for term in sample.terms):
-            found.append((probe.bends(probe.new(residuals.weighted(wiggles(ranks(own[:, 0]), 4)))), column, True))
-    clear = [each for each in found if residuals.matters(replace(each[0], p_value=each[0].p_value * len(found)))]
-    if not clear:
-        return passed(f"There is no clear evidence that a covariate's effect bends or changes along {sample.words.x}.")
-    pattern, column, is_bend = max(clear, key=lambda each: each[0].share)
-    others = [sample.name(name) for name in dict.fromkeys(each[1] for each in clear) if name != column]
-    size = f"({pattern.share:.0%} of the residuals' variance, {p_text(pattern.p_value)})."
-    size += f" There is also a pattern in {listed(others)}." if others else ""
-    name, spec = sample.name(column), sample.spec
-    if is_bend:
-        finding = f"The effect of {name} bends in a way that the model misses {size}"
-        return warning(finding, f"Let the effect of {name} bend.", _bent(residuals, column), column)
-    finding = f"The slope along {sample.words.x} changes with {name}, though the model gives it one slope {size}"
-    if spec.group is None and _levels(residuals.column(column)) is not None and column != spec.cluster:
-        return warning(finding, f"Give each value of {name} a curve of its own.", _as_group(spec, column), column)
-    return warning(finding, f"Read the curve as an average over {name}, or fit parts of its range apart.", None, column)
-
-
-def _bent(residuals: Residuals, column: str) -> Remedy | None:
-    """Add the covariate's log or its square, whichever takes more from the residuals."""
-    sample, values = residuals.fit.sample, residuals.column(column)
-    if not is_numeric(values):
-        return None
-    numbers = values.to_numpy(float)
-    forms = {f"{column}^2": (numbers - numbers.mean()) ** 2}
-    if numbers.min() > 0:
-        forms[f"log({column})"] = np.log(numbers)
-    probe = residuals.probe
-    left = {
-        term: Probe(probe.values, np.column_stack([probe.known, form * residuals.root_weights])).sse
-        for term, form in forms.items()
-        if term not in [each.name for each in sample.terms]
-    }
-    best = min(left, key=left.__getitem__, default=None)
-    return Remedy(f"Add {best} as a covariate", {"covariates": (*sample.spec.covariates, best)}) if best else None
-
-
-def _as_group(spec: Spec, column: str) -> Remedy:
-    kept = tuple(term for term in spec.covariates if term not in (column, f"{column}^2", f"log({column})"))
-    return Remedy(f"Group by {column}", {"group": column, "covariates": kept})
-
-
-def _levels(values: pd.Series) -> Array | None:
-    """Indicators for a column that could be the group."""
-    codes, levels = pd.factorize(values, use_na_sentinel=False)
-    is_group = 2 <= len(levels) <= MOST_LEVELS and np.median(np.bincount(codes)) >= LEAST_ROWS_PER_LEVEL
-    return indicators(codes) if is_group else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,9 +38,7 @@ class _Unused:
 
 def _unused(residuals: Residuals) -> Iterator[_Unused]:
     sample, data = residuals.fit.sample, residuals.data
-    spec, table = sample.spec, sample.table
-    used = {spec.x, spec.y, spec.group, spec.weights, spec.cluster, *(term.column for term in sample.terms)}
-    names = [name for name in table.columns[~table.columns.duplicated(keep=False)] if name not in used]
+    names = sample.unused_columns
     if not names:
         return
     of_x, of_y = (
@@ -115,7 +55,7 @@ def _unused(residuals: Residuals) -> Iterator[_Unused]:
         values = residuals.column(name)
         if values.dtype == object:
             values = values.astype(str)
-        if (levels := _levels(values)) is not None:
+        if (levels := group_indicators(values)) is not None:
             y_ranges = pd.Series(data.y).groupby(levels.argmax(axis=1)).agg(["min", "max"]).sort_values("min")
             is_banded_y = (y_ranges["min"].to_numpy()[1:] > y_ranges["max"].to_numpy()[:-1]).all()
             if not (is_banded_y and _has_no_gaps(data.y, y_ranges)):
@@ -184,7 +124,7 @@ def unused_column(residuals: Residuals) -> Finding:
     name, spec = sample.name(best.column), sample.spec
     if best.is_category and spec.group is None:
         return warning(
-            finding, f"Give each value of {name} a curve of its own.", _as_group(spec, best.column), best.column
+            finding, f"Give each value of {name} a curve of its own.", as_group(spec, best.column), best.column
         )
     remedy = Remedy(f"Hold {best.column} fixed", {"covariates": (*spec.covariates, best.column)})
     return warning(
@@ -205,11 +145,9 @@ def _trend(residuals: Residuals, y: Array, held: Array, x: Array) -> int:
 
 def repeated_units(residuals: Residuals) -> Finding:
     sample = residuals.fit.sample
-    if sample.spec.cluster is not None and sample.cluster is not None:
-        units = f"{sample.cluster.max() + 1:,} values of {sample.name(sample.spec.cluster)}"
-        return Finding(
-            "ok", f"The rows are clustered by the {units}, which any intervals allow for.", column=sample.spec.cluster
-        )
+    if sample.units_named:
+        finding = f"The rows are clustered by the {sample.units_named}, which any intervals allow for."
+        return Finding("ok", finding, column=sample.spec.cluster)
     if sample.cluster is not None:
         return passed("Most rows are copies of another. Each set counts as one unit, which any intervals allow for.")
     if residuals.unit is None:
