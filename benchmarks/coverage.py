@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import signal
+from scipy import signal, special
 from simulation import arguments, generator, marked, print_table, run
 
 import curvewise as cw
@@ -16,7 +16,7 @@ import curvewise as cw
 Array = NDArray[np.float64]
 Truth = Callable[[Array], Array]
 LOWEST, HIGHEST = 92, 98
-ROWS, SERIES_ROWS, ROWS_PER_UNIT = 100, 300, 5
+ROWS, SERIES_ROWS, LINKED_ROWS, ROWS_PER_UNIT = 100, 300, 200, 5
 NOISES = ("even", "fanning", "clusters")
 PLACES = np.array([2.0, 5.5, 9.0])
 NEW_ROWS = 200
@@ -91,6 +91,20 @@ MEASURES = {
     ),
 }
 SERIES = {"AR(1) 0.8": (0.8, 0.0), "AR(1) 0.5": (0.5, 0.0), "AR(1) 0.8 plus as much white noise": (0.8, 1.0)}
+# Here a measure's truth is on the log or log-odds scale.
+LINKED_MEASURES = {
+    "Mean of a line, at three x": Measure("linear", lambda x: x / 3 - 1.5, partial(mean, PLACES)),
+    "Slope of a line, at three x": Measure("linear", lambda x: x / 3 - 1.5, partial(slope, PLACES)),
+    "Mean of a quadratic, at three x": Measure("poly", lambda x: 1.5 + hump(x) / 2, partial(mean, PLACES)),
+    "Mean of a smooth, at 17 x": Measure("gam", lambda x: 0.6 * wave(x), partial(mean, np.linspace(1.5, 9.5, 17))),
+    "Knot": Measure("piecewise n_knots=1", lambda x: 0.7 * hinge(x) - 1.5, partial(term, "quantities", "knot_1", 5.0)),
+}
+RESPONSES = {
+    "Yes/no": ("binomial", special.expit, lambda rng, mean: rng.binomial(1, mean)),
+    "Counts": ("poisson", np.exp, lambda rng, mean: rng.poisson(mean)),
+    "Overdispersed counts": ("poisson", np.exp, lambda rng, mean: rng.negative_binomial(2, 2 / (2 + mean))),
+    "Gamma": ("gamma", np.exp, lambda rng, mean: rng.gamma(3, mean / 3)),
+}
 
 
 def trial(name: str, kind: str, seed: int, replicate: int) -> float:
@@ -118,6 +132,18 @@ def series_trial(name: str, seed: int, replicate: int) -> float:
     return slope(PLACES[:1], fit, line, None)
 
 
+def response_trial(name: str, response: str, seed: int, replicate: int) -> float:
+    measure, (distribution, inverse_link, draw) = LINKED_MEASURES[name], RESPONSES[response]
+    rng = generator(seed, f"{name} {response}", replicate)
+
+    def truth(x: Array) -> Array:
+        return inverse_link(measure.truth(x))
+
+    x = rng.uniform(1, 10, LINKED_ROWS)
+    fit = cw.fit({"x": x, "y": draw(rng, truth(x))}, "x", "y", measure.model, distribution=distribution)
+    return measure.covered(fit, truth, np.zeros_like)
+
+
 def main() -> int:
     given = arguments(__doc__, replicates=1000).parse_args()
     misses = []
@@ -136,6 +162,13 @@ def main() -> int:
     print_table(
         [f"Noise about a trend, n = {SERIES_ROWS}", "Slope"],
         ([name, cell(partial(series_trial, name, given.seed))] for name in SERIES),
+    )
+    print_table(
+        [f"Interval, n = {LINKED_ROWS}", *RESPONSES],
+        (
+            [name, *(cell(partial(response_trial, name, response, given.seed)) for response in RESPONSES)]
+            for name in LINKED_MEASURES
+        ),
     )
     return int(any(misses))
 
