@@ -142,3 +142,43 @@ def test_a_cycle_that_alternates_from_row_to_row_can_be_read():
     fit = cw.fit({"x": x, "y": 60 + 25 * (-1) ** x + np.random.default_rng(0).normal(0, 1, 14)}, "x", "y", "periodic")
     assert fit.curve.period == pytest.approx(2, rel=0.05)
     assert not any("reading is missing" in sentence or "e1" in sentence for sentence in fit.interpret())
+
+
+def test_the_long_end_of_an_interval_rounds_nothing_else_to_zero():
+    assert amount(Estimate(0.38, low=0.01, high=1.3e7)) == "0.38 (95% interval 0.010 to 13,000,000)"
+    assert amount(Estimate(1e-17, low=-3, high=3)) == "0 (95% interval −3.0 to 3.0)"
+
+
+def test_the_intercept_of_a_log_is_read_where_x_is_one():
+    fit = cw.fit(cw.example("three_doses"), "dose", "response", "log")
+    (said,) = [each for each in fit.interpret() if "intercept" in each]
+    assert said.startswith("Where dose is 1 mg") and f"{fit.coefficients.estimate[0]:.1f}" in said
+
+
+def test_stray_labels_in_a_covariate_are_named_and_hide_no_effect():
+    rng = np.random.default_rng(0)
+    x, sex = rng.uniform(0, 10, 200), np.array(["F"] * 2 + ["Female"] * 78 + ["Male"] * 120)
+    fit = cw.fit({"x": x, "y": rng.normal(x + (sex == "Male")), "sex": sex}, "x", "y", "linear", covariates=["sex"])
+    first = next(each for each in fit.interpret() if "rather than" in each)
+    assert "Female rather than Male" in first and "no change" not in first
+    assert "F (2 rows)" in fit.sample.notes[0]
+
+
+def test_a_break_that_cuts_off_a_sliver_says_so():
+    x = np.r_[np.linspace(0, 0.04, 6), np.linspace(0.1, 10, 200)]
+    y = np.random.default_rng(0).normal(np.minimum(x, 0.05) * 200 + x, 0.3)
+    assert "rows at the very edge" in " ".join(cw.fit({"x": x, "y": y}, "x", "y", "piecewise").interpret())
+
+
+def test_a_shortlisted_turn_is_not_hidden_by_a_curve_that_levels_off():
+    noted = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        x = rng.uniform(0, 10, 150)
+        y = rng.normal(np.minimum(x, 4) - 0.13 * np.maximum(x - 5, 0), 0.5)
+        comparison = cw.compare({"x": x, "y": y}, "x", "y", models=["nls curve=logistic4", "poly degree=3"])
+        if any("a turn there cannot be ruled out" in note for note in comparison.verdict.notes):
+            noted.append(comparison)
+    assert noted
+    for comparison in noted:
+        assert comparison.verdict.direction == "rises" and comparison.fits["Cubic"].slope([8]).estimate[0] < 0

@@ -112,13 +112,17 @@ class Fit(Fitted):
 
     def compare_groups(self, at: Any, given: Given = None, level: float = 0.95) -> pd.DataFrame:
         """`group` minus `versus` at each x, for every pair of groups."""
-        if len(self.sample.groups) < 2:
-            raise CurvewiseError("This fit has no groups to compare. Fit it with group=... first.")
-        x, parts = self.sample.to_x(at), []
-        for earlier, later in combinations(self._effects(given, level), 2):
-            found = later.minus(earlier.group, x)
-            parts.append((later.group, found, {"versus": np.full(len(x), earlier.group), "p_value": found.p_value}))
+        x, effects, parts = self.sample.to_x(at), self._effects(given, level), []
+        for earlier, later in self._pairs():
+            found = effects[later].minus(earlier, x)
+            parts.append((later, found, {"versus": np.full(len(x), earlier), "p_value": found.p_value}))
         return self._along(x, parts)
+
+    def compare_quantity(self, name: str, ratio: bool = False, level: float = 0.95) -> pd.DataFrame:
+        """A named quantity in `group` minus the same in `versus`, or over it, for every pair of groups."""
+        parameters, groups = Parameters(self, level), self.sample.groups
+        rows = [(later, groups[at], parameters.versus(name, later, at, ratio), False) for at, later in self._pairs()]
+        return self._listing(rows, "versus", p_value=True)
 
     def turning_points(self, given: Given = None, level: float = 0.95) -> pd.DataFrame:
         """The x of each maximum and minimum within the data's range."""
@@ -192,6 +196,11 @@ class Fit(Fitted):
     def __repr__(self) -> str:
         return f"<Fit {self.model}: {self.sample.spec.y} against {self.sample.spec.x}, {self.data.n:,} rows>"
 
+    def _pairs(self) -> list[tuple[int, int]]:
+        if len(self.sample.groups) < 2:
+            raise CurvewiseError("This fit has no groups to compare. Fit it with group=... first.")
+        return list(combinations(range(len(self.sample.groups)), 2))
+
     def _effects(self, given: Given, level: float) -> list[Effects]:
         return [replace(each.effects, given=given, level=level) for each in self.groups]
 
@@ -219,4 +228,7 @@ class Fit(Fitted):
                 record |= {column: words.date(record[column]) for column in ("estimate", "low", "high")}
             named = {"group": None if group is None else self.sample.groups[group], key: name}
             records.append(named | record | {"p_value": estimate.p_value})
-        return pd.DataFrame(records, columns=["group", *([key] if key else []), *NUMBERS, *["p_value"] * p_value])
+        table = pd.DataFrame(records, columns=["group", *([key] if key else []), *NUMBERS, *["p_value"] * p_value])
+        if table["group"].dtype.kind == "f":  # a term common to all would turn group 1 into 1.0
+            table["group"] = pd.Series([record["group"] for record in records], dtype=object)
+        return table

@@ -59,6 +59,8 @@ class Model:
 
 def model(family: str, /, **options: Any) -> Model:
     """A family with options, such as `model("poly", degree=3)`."""
+    if family not in _registry.families() and (meant := _spelling_of(family)):
+        raise CurvewiseError(f"There is no family {family!r}. Did you mean the model {meant!r}?")
     installed = _registry.family(family)
     if installed.error:
         raise FamilyFailed(installed.error)
@@ -69,6 +71,20 @@ def model(family: str, /, **options: Any) -> Model:
     chosen = Model(family, values)
     chosen.settings()  # the family may refuse options that contradict each other
     return chosen
+
+
+def _spelling_of(name: str) -> str | None:
+    """The model that goes by this name as a label or as an option's choice, such as "quadratic" or "hill"."""
+    wanted = str(name).casefold()
+    for family, installed in _registry.families().items():
+        if installed.error or family == wanted:
+            continue
+        if Model(family, {field.name: field.default for field in installed.fields}).label.casefold() == wanted:
+            return family
+        for field in installed.fields:
+            if wanted in field.choices:
+                return f"{family} {field.name}={wanted}"
+    return None
 
 
 def as_model(given: Model | str) -> Model:

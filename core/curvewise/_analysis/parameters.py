@@ -106,30 +106,18 @@ class Parameters:
         if not np.isfinite(value):
             return Estimate(value)
 
-        def moved(coefficient: Coefficient, to: float) -> float:
-            return float(self.quantities(group, **{coefficient.term: to}).get(name, Quantity(np.nan)).value)
-
-        rates = {}
-        for each in self.of_group(group):
-            error = self._wald(each.estimate, each.gradient, False).std_error
-            size = abs(each.estimate)
-            step = (
-                max(STEP * (min(error, size) if size > STEP * error else error), 1e-9 * size)
-                if error > 0
-                else 1e-7 * (size or 1)
-            )
-            if rate := (moved(each, each.estimate + step) - moved(each, each.estimate - step)) / (2 * step):
-                rates[each] = rate
+        moved, rates = partial(self._moved, name, group), self._rates(name, group)
         if not rates:
             return Estimate(value)
-        gradients = [rate * each.gradient for each, rate in rates.items() if each.gradient is not None]
         testable = named[name].testable and all(each.testable for each in rates)
-        found = self._wald(value, np.sum(gradients, axis=0) if gradients else None, testable)
+        found = self._wald(value, _gradient(rates), testable)
         if len(rates) > 1:
+            if named[name].positive:
+                found = replace(self._in_logs(value, _gradient(rates)), p_value=found.p_value)
             for each, rate in rates.items():
                 if each.profile and not (own := self.estimate(each)).is_bounded:
                     found = _widened(found, own, rate, partial(moved, each))
-            return found
+            return replace(found, low=max(found.low, 0.0)) if named[name].positive else found
         ((only, rate),) = rates.items()
         own = self.estimate(only)
         if np.isnan(own.low):
@@ -140,6 +128,54 @@ class Parameters:
         return Estimate(
             value, found.std_error, low if low <= value else -np.inf, high if high >= value else np.inf, p_value
         )
+
+    def versus(self, name: str, group: int, other: int, ratio: bool) -> Estimate:
+        """One group's quantity minus another's, or over it, by the delta method. It is as open as either of them."""
+        ours, theirs = self.quantity(name, group), self.quantity(name, other)
+        if ratio and not ours.value * theirs.value > 0:
+            raise CurvewiseError(f"A ratio needs {name} to have the same sign in both groups. Take the difference.")
+        scales = (ours.value, theirs.value) if ratio else (1.0, 1.0)
+        first, second = (_gradient(self._rates(name, each)) for each in (group, other))
+        value = ours.value / theirs.value if ratio else ours.value - theirs.value
+        if first is None or second is None:
+            return Estimate(value)
+        gradient = first / scales[0] - second / scales[1]
+        found = self._in_logs(value, value * gradient) if ratio else self._wald(value, gradient, True)
+        is_open = np.isinf([ours.low, ours.high, theirs.low, theirs.high]).any()
+        if is_open or (ratio and any(each.low <= 0 <= each.high for each in (ours, theirs))):
+            return Estimate(value, found.std_error, -np.inf, np.inf)
+        return found
+
+    def _in_logs(self, value: float, gradient: Array | None) -> Estimate:
+        """For a positive value. Its p-value is against 1."""
+        with np.errstate(all="ignore"):
+            logs = self._wald(np.log(value), None if gradient is None else gradient / value, True)
+            low, high = np.exp([logs.low, logs.high]).tolist()
+        return Estimate(value, value * logs.std_error, low, high, logs.p_value)
+
+    def _moved(self, name: str, group: int, coefficient: Coefficient, to: float) -> float:
+        return float(self.quantities(group, **{coefficient.term: to}).get(name, Quantity(np.nan)).value)
+
+    def _rates(self, name: str, group: int) -> dict[Coefficient, float]:
+        """How fast a quantity changes with each coefficient that it rests on."""
+        rates = {}
+        for each in self.of_group(group):
+            error = self._wald(each.estimate, each.gradient, False).std_error
+            size = abs(each.estimate)
+            step = (
+                max(STEP * (min(error, size) if size > STEP * error else error), 1e-9 * size)
+                if error > 0
+                else 1e-7 * (size or 1)
+            )
+            above, below = (self._moved(name, group, each, each.estimate + way * step) for way in (1, -1))
+            if rate := (above - below) / (2 * step):
+                rates[each] = rate
+        return rates
+
+
+def _gradient(rates: Mapping[Coefficient, float]) -> Array | None:
+    parts = [rate * each.gradient for each, rate in rates.items() if each.gradient is not None]
+    return np.sum(parts, axis=0) if parts else None
 
 
 def _widened(found: Estimate, own: Estimate, rate: float, moved: Callable[[float], float]) -> Estimate:

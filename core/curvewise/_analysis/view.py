@@ -32,6 +32,12 @@ class GroupFit:
     group: int
 
     @property
+    def name(self) -> str:
+        """Such as "compound A". Empty when there are no groups."""
+        sample = self.whole.sample
+        return "" if sample.spec.group is None else f"{sample.name(sample.spec.group)} {sample.groups[self.group]}"
+
+    @property
     def curve(self) -> Curve:
         """What the family's `fit` hook returned."""
         curve = self.whole.curve
@@ -77,6 +83,10 @@ class GroupFit:
     def quantity(self, name: str) -> Estimate:
         return Parameters(self.whole).quantity(name, self.group)
 
+    def ratio(self, name: str, versus: int) -> Estimate:
+        """A quantity, over the same in another group."""
+        return Parameters(self.whole).versus(name, self.group, versus, ratio=True)
+
     def predict(self, x: Array | Sequence[float]) -> Estimates:
         """The mean of y. Index the result for one Estimate."""
         return self.effects.predict(np.asarray(x, dtype=float))
@@ -112,10 +122,7 @@ class GroupFit:
 
     def for_group(self, sentence: str) -> str:
         """Core's side: the sentence, opened with the group's name if there is one."""
-        sample = self.whole.sample
-        if not sentence or sample.spec.group is None:
-            return sentence
-        return f"For {sample.name(sample.spec.group)} {sample.groups[self.group]}, {self.words.continued(sentence)}"
+        return f"For {self.name}, {self.words.continued(sentence)}" if sentence and self.name else sentence
 
     def describe_change(self, change: Estimate) -> str:
         """A change on the model's scale, to follow "is associated with": in y's units, or in percent on a log scale."""

@@ -44,7 +44,7 @@ COLUMNS: dict[str, tuple[str, str | None]] = {
     ),
     "cv_rmse_se": ("± error", "How much the prediction error varies between folds (its standard error)."),
     "holdout_rmse": ("Final test", "The typical miss on the rows that were set aside."),
-    "score": ("Behind best", "Misfit plus a price for complexity, counted from the best model. Lower is better."),
+    "score": ("Score", "Misfit plus a price for complexity, counted from the best model. Lower is better."),
     "edf": ("Complexity", "How many numbers the model estimates, in effect (effective degrees of freedom)."),
     "r2": ("R²", "The share of y's variation that the curve accounts for. A wigglier curve always gets more."),
     "adj_r2": ("Adjusted R²", "R², less what that many terms would explain by chance."),

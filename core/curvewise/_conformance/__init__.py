@@ -12,7 +12,7 @@ from curvewise import _registry
 from curvewise._analysis.model import Model, as_model
 from curvewise._conformance import basics, claims
 from curvewise._conformance.specimen import Specimen, Untested, find_specimens
-from curvewise._contract.errors import CurvewiseError, NotApplicable
+from curvewise._contract.errors import CurvewiseError, NotApplicable, unknown
 from curvewise._registry import guard
 
 Check = Callable[[Specimen], None]
@@ -47,6 +47,9 @@ class Outcome:
 
 def outcomes(family: object, models: Iterable[Model | str] | None = None, data: Any = None) -> Iterator[Outcome]:
     """Each check's outcome as soon as it is known. Those that rest on a failed one are left out."""
+    if isinstance(family, str) and family not in _registry.families():
+        refusal = unknown("installed family", family, _registry.families())
+        raise CurvewiseError(f"{refusal} A new plugin needs `pip install -e .` in its folder first.")
     with nullcontext(_registry.family(family)) if isinstance(family, str) else _lend(family) as installed:
         if installed.error:
             yield Outcome("loads", "failed", _sentence(installed.error))

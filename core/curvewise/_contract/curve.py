@@ -67,6 +67,8 @@ class Quantity:
     _: KW_ONLY
     testable: bool = True
     on_x: bool = False
+    positive: bool = False
+    """It cannot be zero or less, so its interval is worked out on the log scale."""
 
 
 @dataclass(frozen=True, eq=False)

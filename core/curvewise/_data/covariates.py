@@ -15,6 +15,7 @@ from curvewise._data.limits import MAX_LEVELS
 from curvewise._data.spec import real_name
 
 Form = Literal["plain", "log", "square"]
+RARE_ROWS, RARE_SHARE = 10, 0.05
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,19 @@ def encode(forms: Sequence[tuple[str, Form]], columns: Mapping[str, pd.Series], 
     for index, term in enumerate(terms):
         matrix[:, index] = term.apply(values[index]) - term.centre
     return terms, matrix
+
+
+def level_shares(terms: Sequence[Term], column: str) -> dict[Any, float]:
+    """Each level's share of the rows, the reference first. Empty for a column of numbers."""
+    own = [term for term in terms if term.column == column and term.level is not None]
+    shares = {term.level: term.typical for term in own}
+    return {own[0].reference: 1 - sum(shares.values())} | shares if own else {}
+
+
+def rare_levels(shares: Mapping[Any, float], n: int) -> list[Any]:
+    """Those with a handful of rows beside a far commoner one, which are often misspellings of another."""
+    most = max(shares.values(), default=0.0)
+    return [level for level, share in shares.items() if round(share * n) < RARE_ROWS and share < RARE_SHARE * most]
 
 
 def held_at(terms: Sequence[Term], given: Mapping[str, Any] | None) -> Array:

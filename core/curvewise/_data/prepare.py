@@ -107,7 +107,16 @@ def prepare(given: Any, spec: Spec) -> Sample:
     left_out = rows.left_out[:still_drawn] + [_drawable(each, rows, words) for each in rows.left_out[still_drawn:]]
     positions = np.flatnonzero(rows.kept) if rows.left_out else np.arange(len(table))
     spec = replace(spec, units={**receipt(table).units, **spec.units})
-    return with_copies_as_units(Sample(spec, table, positions, data, groups, terms, _clusters(rows), words, left_out))
+    notes = [note for name in held if (note := _about_rare_levels(terms, name, data.n))]
+    sample = Sample(spec, table, positions, data, groups, terms, _clusters(rows), words, left_out, notes=notes)
+    return with_copies_as_units(sample)
+
+
+def _about_rare_levels(terms: list[covariates.Term], name: str, n: int) -> str:
+    shares = covariates.level_shares(terms, name)
+    rare = [f"{level} ({count(round(shares[level] * n), 'row')})" for level in covariates.rare_levels(shares, n)]
+    advice = "Each is fitted as a category of its own; if it is another's spelling, correct it in the table."
+    return f"In {name}, very few rows have {listed(rare, joint='or')}. {advice}" if rare else ""
 
 
 def _check_roles(spec: Spec, held: list[str]) -> None:

@@ -33,6 +33,14 @@ def number(value: float, precision: float | None = None, grouped: bool = True) -
     return text.replace("-", "−")
 
 
+def precision_of(shown: float, estimate: Estimate, width: float) -> float | None:
+    """For one of an estimate's three numbers. The long end of a lopsided interval must not round the rest to zero."""
+    if not width > 1e-9 * abs(estimate.value):
+        return None
+    near = max(abs(shown), abs(estimate.value), min(abs(estimate.low), abs(estimate.high)))
+    return min(width, 10 * near) or width
+
+
 def with_unit(text: str, unit: str) -> str:
     if unit in CURRENCIES:
         text += "0" * bool(re.search(r"\.\d$", text))  # money has two decimals or none
@@ -85,12 +93,15 @@ def _phrase(value: Estimate | float, say: Callable[[float, float | None], str], 
     if not isinstance(value, Estimate):
         return with_unit(say(value, None), unit) + tail
     width = value.high - value.low if value.is_bounded else math.nan
-    precision = width if width > 1e-9 * abs(value.value) else None
+    precision = precision_of(value.value, value, width)
     text = with_unit(say(value.value, precision), unit) + tail
     if math.isnan(value.low) or math.isnan(value.high) or (value.is_bounded and precision is None):
         return text
     short = unit if unit in (*CURRENCIES, "%") else ""
-    low, high = (with_unit(say(end, precision), short) if math.isfinite(end) else "" for end in (value.low, value.high))
+    low, high = (
+        with_unit(say(end, precision_of(end, value, width)), short) if math.isfinite(end) else ""
+        for end in (value.low, value.high)
+    )
     if low and high:
         return f"{text} (95% interval {low} to {high})"
     limit = f"at least {low}" if low else f"at most {high}" if high else "no limits"

@@ -8,7 +8,7 @@ import pandas as pd
 from curvewise._analysis.fit import Fit
 from curvewise._contract.data import Rows
 from curvewise._contract.estimate import Estimate
-from curvewise._data.covariates import Term, held_at
+from curvewise._data.covariates import Term, held_at, level_shares, rare_levels
 from curvewise._data.sample import Sample
 from curvewise._data.words import amount, could_be_years, each_extra, listed, round_step
 
@@ -41,10 +41,12 @@ def _steps(fit: Fit, terms: list[Term]) -> list[tuple[str, Any, Any]]:
     sample, first = fit.sample, terms[0]
     name = sample.name(first.column)
     if first.level is not None:
-        shown = terms[:MOST_LEVELS]
-        return [
-            (f"{name} being {each.level} rather than {each.reference}", each.reference, each.level) for each in shown
-        ]
+        shares = level_shares(sample.terms, first.column)
+        rare = rare_levels(shares, sample.data.n)
+        # Against a rare reference every comparison would be vague, however well the others are known.
+        base = max(shares, key=shares.__getitem__) if first.reference in rare else first.reference
+        shown = sorted((level for level in shares if level != base), key=lambda level: level in rare)[:MOST_LEVELS]
+        return [(f"{name} being {level} rather than {base}", base, level) for level in shown]
     if [term.form for term in terms] == ["log"]:
         return [(f"each doubling of {name}", first.typical, 2 * first.typical)]
     own = sample.data.covariates[:, sample.terms.index(first)] + first.centre

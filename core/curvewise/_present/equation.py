@@ -96,13 +96,16 @@ def _shortest(fit: Fitted, group: int, rows: Data) -> Tree | None:
 
 
 def _with_covariates(fit: Fitted, group: int, tree: Tree) -> Tree:
-    """The formula holds the covariates at their means, so that much moves into its constant."""
-    own = [each for each in fit.curve.coefficients if each.covariate is not None and each.group in (group, None)]
-    if own:
-        tree = _add_constant(tree, -sum(each.estimate * fit.sample.terms[each.covariate or 0].centre for each in own))
+    """The formula holds the covariates at their means. That much moves into its intercept, or else comes last."""
+    coefficients = fit.curve.coefficients
+    own = [each for each in coefficients if each.covariate is not None and each.group in (group, None)]
     for each in own:
         tree = call("+", tree, call("*", each.estimate, f"z{each.covariate}"))
-    return tree
+    if not own:
+        return tree
+    constant = -sum(each.estimate * fit.sample.terms[each.covariate or 0].centre for each in own)
+    has_intercept = any(each.term == "intercept" for each in coefficients)
+    return _add_constant(tree, constant) if has_intercept else call("+", tree, constant)
 
 
 def _add_constant(tree: Tree, constant: float) -> Tree:

@@ -97,7 +97,7 @@ def _form(fit: Fit) -> list[str]:
 
 def _tried(comparison: Comparison) -> str:
     statuses = Counter[str](trial.status for trial in comparison.trials.values())
-    endings = {"ok": "fitted", "not_applicable": "unsuited to this data", "failed": "failed"}
+    endings = {"ok": "fitted", "not_applicable": "not used", "failed": "failed"}
     outcomes = listed([f"{statuses[status]} {ending}" for status, ending in endings.items() if statuses[status]])
     return f"{count(len(comparison.trials), 'model')} in all, on the same rows: {outcomes}."
 

@@ -66,9 +66,11 @@ def turns(view: GroupFit) -> tuple[list[str], list[str]]:
     slack = NEARLY_HIGHEST * np.ptp(heights)
     main, local, unclear = [], [], []
     for kind, x in view.turning_points:
-        if not view.is_supported(x.value):
-            continue
         name = "peak" if kind == "maximum" else "low point"
+        if not view.is_supported(x.value):
+            if view.curve.formula and not view.curve.smoother and len(view.turning_points) == 1:
+                unclear.append(f"The formula turns {words.where(x)}, but in a gap in the data, so no row shows that.")
+            continue
         edge = ", near the edge of the data" * _is_near_edge(view, x.value)
         if (kind, x) in view.clear_turning_points:
             height = view.predict([x.value])[0].value
@@ -97,14 +99,18 @@ def intercept_meaning(view: GroupFit) -> list[str]:
     words, whole = view.words, view.whole
     if view.group or view.curve.shape == "flat" or all(each.term != "intercept" for each in view.curve.coefficients):
         return []
-    low, high = view.x_range
-    zero = words.x_at(0.0)
-    if not low <= 0 <= high:
-        return [f"The intercept has no meaning of its own here: it is for {words.x} at {zero}, outside the data."]
-    at_zero = view.curve.predict(whole.sample.rows_at(np.zeros(1), 0))[0]
-    if not np.isclose(at_zero, view.coefficient("intercept").value, rtol=1e-6, atol=1e-9 * np.ptp(whole.values)):
+    # A log of x vanishes at 1, and not at 0.
+    places = np.array([0.0, 1.0])
+    with np.errstate(all="ignore"):
+        heights = view.curve.predict(whole.sample.rows_at(places, 0))
+    matches = np.isclose(heights, view.coefficient("intercept").value, rtol=1e-6, atol=1e-9 * np.ptp(whole.values))
+    if not matches.any():
         return []
-    height = f"{words.start(words.where(0.0))}, {words.y} is {words.y_at(view.predict([0.0])[0])}"
+    x, (low, high) = float(places[matches][0]), view.x_range
+    if not low <= x <= high:
+        place = f"{words.x} at {words.x_at(x)}"
+        return [f"The intercept has no meaning of its own here: it is for {place}, outside the data."]
+    height = f"{words.start(words.where(x))}, {words.y} is {words.y_at(view.predict([x])[0])}"
     if whole.sample.terms:
         return [f"{height}. The intercept differs from this, since it also puts the covariates at zero."]
     on_own_scale = view.curve.response is None and view.data.distribution == "normal"

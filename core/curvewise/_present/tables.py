@@ -12,7 +12,8 @@ from curvewise._analysis.comparison import Comparison
 from curvewise._analysis.fit import Fit
 from curvewise._contract.data import Array
 from curvewise._contract.errors import CurvewiseError
-from curvewise._data.words import could_be_years, number
+from curvewise._contract.estimate import Estimate
+from curvewise._data.words import could_be_years, number, precision_of
 from curvewise._present.charts import place_in_ranking
 from curvewise._present.charts.axes import evenly, titled
 
@@ -96,8 +97,8 @@ def _with_interval(value: Any, low: Any, high: Any, unit: str = "", usual_width:
         said = ["open" if pd.isna(at) else f"{at:%Y-%m-%d}" + f" {at:%H:%M}" * is_brief for at in (value, low, high)]
     else:
         width = high - low if math.isnan(usual_width) else usual_width
-        precision = width if width > 1e-9 * abs(value) else None
-        said = [number(at, precision, not could_be_years(value, value)) + unit for at in (value, low, high)]
+        estimate, grouped = Estimate(value, low=low, high=high), not could_be_years(value, value)
+        said = [number(at, precision_of(at, estimate, width), grouped) + unit for at in (value, low, high)]
     return said[0], NONE if pd.isna(low) and pd.isna(high) else f"{said[1]} to {said[2]}"
 
 

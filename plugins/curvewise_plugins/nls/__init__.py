@@ -86,7 +86,8 @@ def label(options: Options) -> str:
     notes = [f"{name} fixed at {value:g}" for name, value in options.fixed.items()]
     notes += [f"{name} from {low:g} to {high:g}" for name, (low, high) in options.bounds.items()]
     notes += [f"{name} started at {value:g}" for name, value in options.initial.items()]
-    notes += [f"same {name}" for name in options.shared] + ["resisting outliers"] * options.resist_outliers
+    notes += [f"same {plugin.listed(list(options.shared), most=10)}"] * bool(options.shared)
+    notes += ["resisting outliers"] * options.resist_outliers
     return ", ".join([f"Formula {options.formula.strip()}" if options.formula else options.named.title, *notes])
 
 

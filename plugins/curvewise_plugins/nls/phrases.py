@@ -10,6 +10,8 @@ from curvewise import plugin
 FAR_LIMIT = 0.25
 # It is not worth quoting if its interval is this many times as wide as that rise.
 VAGUE_LIMIT = 3
+# Nor is a size whose interval's ends are this many times apart.
+VAGUE_SIZE = 1e4
 
 
 def is_known(estimate: plugin.Estimate) -> bool:
@@ -19,7 +21,8 @@ def is_known(estimate: plugin.Estimate) -> bool:
 
 def is_known_size(estimate: plugin.Estimate) -> bool:
     """For a rate or a length, an interval that reaches zero is as open as one that reaches infinity."""
-    return is_known(estimate) and not estimate.low <= 0 <= estimate.high
+    near, far = sorted([abs(estimate.low), abs(estimate.high)])
+    return is_known(estimate) and not (estimate.low <= 0 <= estimate.high or far > VAGUE_SIZE * near)
 
 
 def is_known_level(fit: plugin.GroupFit, term: str) -> bool:

@@ -1,6 +1,7 @@
 """S-shaped curves, which go from one level to another."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +36,7 @@ GENTLEST = 1e-2
 # A power of x falls off slowly, so a dose must be very far outside the data before it stops mattering.
 FARTHEST_DOSE = 1e15
 # A halfway point is pinned down when the rows go on for this many widths of its interval on each side.
-PINNED = 3
+PINNED = 2
 
 
 def midpoints(axis: Axis, count: int = 16) -> plugin.Array:
@@ -66,6 +67,7 @@ class Sigmoid(Mechanism):
     signed: str | None = "rate"
     levels: tuple[str, ...] = ("bottom", "top")
     """The levels at low and at high x, when the rate is positive. One alone means that the other is zero."""
+    middle_name = "halfway at"
 
     def start(self, data: plugin.Data) -> Grid:
         axis = Axis.of(data)
@@ -78,16 +80,20 @@ class Sigmoid(Mechanism):
         return fit.quantity("halfway")
 
     def read(self, fit: plugin.GroupFit) -> Iterator[str]:
-        words, halfway = fit.words, self.halfway(fit)
-        if is_known(halfway) and self._has_middle(fit, halfway):
-            change, where = "rise" if rises(fit) else "fall", words.x_at(halfway) + caveat(fit, halfway.value)
-            yield f"Half of the {change} in {words.y} is done where {words.x} is {where}."
+        if self.has_middle(fit):
+            change = "rise" if rises(fit) else "fall"
+            yield self.middle(fit, change)
             yield from self.steepness(fit, change)
         else:
             yield plugin.Aside("These data do not pin down enough of the S shape to say where its halfway point is.")
         forward = self.signed is None or fit.coefficient(self.signed).value > 0
         for term in self.levels if forward else self.levels[::-1]:
             yield levelling(fit, term, early=(term == self.levels[-1]) != forward)
+
+    def middle(self, fit: plugin.GroupFit, change: str) -> str:
+        words, halfway = fit.words, self.halfway(fit)
+        where = words.x_at(halfway) + caveat(fit, halfway.value)
+        return f"Half of the {change} in {words.y} is done where {words.x} is {where}."
 
     def steepness(self, fit: plugin.GroupFit, change: str) -> Iterator[str]:
         words, width = fit.words, fit.quantity("transition_width")
@@ -99,14 +105,20 @@ class Sigmoid(Mechanism):
     def marks(self, fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
         for term in self.levels:
             yield from level_mark(fit, term, term)
-        if self._has_middle(fit, halfway := self.halfway(fit)):
-            yield from place_mark(fit, halfway, "halfway")
+        if self.has_middle(fit):
+            halfway = self.halfway(fit)
+            yield from place_mark(fit, halfway, f"{self.middle_name} {fit.words.x_at(halfway.value)}")
 
-    def _has_middle(self, fit: plugin.GroupFit, halfway: plugin.Estimate) -> bool:
+    def spaced(self, fit: plugin.GroupFit, places: list[float]) -> plugin.Array:
+        """Places on the scale along which the curve is an S."""
+        return np.array(places)
+
+    def has_middle(self, fit: plugin.GroupFit) -> bool:
         """Whether the rows pin it down by themselves, or else show both of the levels that it lies between."""
-        low, high = fit.x_range
-        is_inside = min(halfway.low - low, high - halfway.high) > PINNED * (halfway.high - halfway.low)
-        return is_inside or all(is_known_level(fit, term) for term in self.levels)
+        if not is_known(halfway := self.halfway(fit)):
+            return False
+        before, width, after = np.diff(self.spaced(fit, [fit.x_range[0], halfway.low, halfway.high, fit.x_range[1]]))
+        return min(before, after) > PINNED * width or all(is_known_level(fit, term) for term in self.levels)
 
 
 def transition(tenth: float, nine_tenths: float, rate: float) -> plugin.Quantity:
@@ -190,6 +202,7 @@ class Hill(Sigmoid):
     needs_zero = True
     on_x = ("ec50",)
     signed = "hill"
+    middle_name = "EC50"
     quick = True
 
     def start(self, data: plugin.Data) -> Grid:
@@ -205,20 +218,39 @@ class Hill(Sigmoid):
     def quantities(self, params: Params) -> Quantities:
         ec50, factor = params["ec50"], 9 ** (1 / np.abs(params["hill"]))
         fold = plugin.Quantity(factor**2, testable=False)
-        return {"ec10": place(ec50 / factor), "ec50": place(ec50), "ec90": place(ec50 * factor), "fold_range": fold}
+        doses = {"ec10": ec50 / factor, "ec50": ec50, "ec90": ec50 * factor}
+        return {name: replace(place(dose), positive=True) for name, dose in doses.items()} | {"fold_range": fold}
 
     def halfway(self, fit: plugin.GroupFit) -> plugin.Estimate:
         ec50 = fit.coefficient("ec50")
         return ec50 if is_known_size(ec50) else plugin.Estimate(np.nan)
 
+    def spaced(self, fit: plugin.GroupFit, places: list[float]) -> plugin.Array:
+        logs: plugin.Array = np.log(np.maximum(places, Axis(fit.distinct_x).positive[0]))
+        return logs
+
+    def middle(self, fit: plugin.GroupFit, change: str) -> str:
+        words, ec50 = fit.words, self.halfway(fit)
+        where = words.x_at(ec50) + caveat(fit, ec50.value)
+        said = f"The EC50, the {words.x} at which half of the {change} in {words.y} is done, is {where}."
+        return said + self._potency(fit)
+
+    def _potency(self, fit: plugin.GroupFit) -> str:
+        """Curves can differ while their EC50s do not, and a reader would take the one for the other."""
+        if not fit.group or not self.has_middle(first := replace(fit, group=0)):
+            return ""
+        ratio = fit.ratio("ec50", versus=0)
+        if not ratio.high > ratio.low > 0:  # it is shared, fixed or open
+            return ""
+        doubt = ", so the two could be the same" * (ratio.low < 1 < ratio.high)
+        return f" That is the EC50 of {first.name} multiplied by {fit.words.amount(ratio)}{doubt}."
+
     def steepness(self, fit: plugin.GroupFit, change: str) -> Iterator[str]:
         words = fit.words
-        if is_known_size(fit.coefficient("hill")):
-            fold = words.amount(fit.quantity("fold_range"))
-            said = f"The middle 80% of the {change} takes place as {words.x} is multiplied by {fold}."
+        if is_known_size(fit.coefficient("hill")) and is_known_size(fold := fit.quantity("fold_range")):
+            yield f"The middle 80% of the {change} takes place as {words.x} is multiplied by {words.amount(fold)}."
         else:
-            said = f"These data do not determine how steep the {change} is."
-        yield f"The halfway point is the EC50. {said}"
+            yield f"These data do not determine how steep the {change} is."
 
 
 def dose_limits(axis: Axis) -> tuple[float, float]:

@@ -19,6 +19,8 @@ from curvewise_plugins.piecewise.starts import Bends
 FEW_ROWS = 3
 # Another curve fits "about as well" within this many noise variances, which a search for a jump gains from noise.
 ABOUT_AS_WELL = 7
+# An outer piece is a sliver when it has under these shares of the range of x, and of the rows.
+SLIVER, SLIVER_ROWS = 0.01, 0.05
 
 
 def _sizes(fit: plugin.GroupFit) -> list[int]:
@@ -88,7 +90,7 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
             yield f"The best fit breaks at {places}, but do not rely on that, nor on the separate pieces."
             return
     for index in sound:
-        yield from _knot(fit, index)
+        yield from (each + _about_edge(fit, index) * (at == 0) for at, each in enumerate(_knot(fit, index)))
     if clear:
         yield f"There is clear evidence that this fits better than {simpler} ({tested})."
     if pieces.searched and _fits_as_well(fit, _polynomial(fit)):
@@ -126,6 +128,17 @@ def _knot(fit: plugin.GroupFit, index: int) -> Iterator[str]:
         yield "That break falls in a wide gap between rows, so nothing shows where in the gap it is, or how sudden."
     elif pieces.searched and np.isinf(fit.quantity(f"knot_{index + 1}").high):
         yield "The rows do not determine where that break is."
+
+
+def _about_edge(fit: plugin.GroupFit, index: int) -> str:
+    """To follow the first sentence on a searched knot that cuts only a sliver off the data."""
+    pieces: Pieces = fit.curve.details
+    knot, (low, high) = pieces.knots[fit.group][index], fit.x_range
+    rows = int(np.count_nonzero(fit.data.x < knot))
+    for room, beyond in ((knot - low, rows), (high - knot, fit.data.n - rows)):
+        if pieces.searched and room < SLIVER * (high - low) and beyond < SLIVER_ROWS * fit.data.n:
+            return f" That rests on {beyond:,} rows at the very edge; raise min_rows to look for a break elsewhere."
+    return ""
 
 
 def _place(fit: plugin.GroupFit, index: int) -> str:

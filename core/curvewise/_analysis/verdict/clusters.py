@@ -25,6 +25,11 @@ class UnitNoise:
     bend: float
     n: float
     """The number of independent rows that the units are worth."""
+    widening: float = 1.0
+    """The factor in `bend` that is owed to how few the units are."""
+
+    def at_face_value(self) -> "UnitNoise":
+        return replace(self, bend=self.bend / self.widening, widening=1.0)
 
 
 def unit_noise(contest: Contest, cluster: Codes) -> UnitNoise:
@@ -53,4 +58,5 @@ def unit_noise(contest: Contest, cluster: Codes) -> UnitNoise:
     trend = widened(terms[:, 1], TREND_P)
     bend = max(widened(terms[:, 2:4], BEND_P), widened(terms[:, 2:], BEND_P)) if degree > 1 else trend
     worth = data.n * noise.dispersion / max(variances[terms[:, 1:4]].mean(), 1e-300)
-    return UnitNoise(trend, bend, float(np.clip(worth, units, data.n)))
+    measured = max(variances[terms[:, 2:4]].mean(), variances[terms[:, 2:]].mean()) if degree > 1 else 0.0
+    return UnitNoise(trend, bend, float(np.clip(worth, units, data.n)), bend / measured if measured > 0 else 1.0)

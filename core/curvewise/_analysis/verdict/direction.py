@@ -55,6 +55,16 @@ def course_of(fit: Fitted, rivals: Sequence[Fitted] = ()) -> Course:
     return Course("turns" if "turns" in directions else "none")
 
 
+def counter_move(fit: Fitted, group: int, direction: Direction) -> Array | None:
+    """The two ends of a stretch in which one group's curve clearly goes against this direction."""
+    effects = Effects(fit, group, level=CLEAR)
+    x = _supported_grid(effects)
+    y = effects.mean(x)
+    size, ends = _largest_rise(-y if direction == "rises" else y)
+    is_real = size > SMALL_TURN * np.ptp(y) and _is_populated(effects, x[ends]) and _is_clear(effects, x[ends])
+    return x[ends] if is_real else None
+
+
 def _supported_grid(effects: Effects) -> Array:
     """x values across a group's range, but none inside a wide gap or between a few doses."""
     sample = effects.fitted.sample

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from curvewise._analysis.effects import Effects
 from curvewise._analysis.trial import Arena
+from curvewise._analysis.verdict.direction import counter_move
 from curvewise._analysis.verdict.ruling import Ruling
 from curvewise._analysis.verdict.wording import row_name
 from curvewise._data.words import count, listed, number
@@ -47,6 +49,7 @@ def notes(ruling: Ruling, apart: Disagreement | None, arena: Arena) -> Iterator[
         yield _formula_cost(ruling, ruling.best_formula)
     if others := [f"“{label}”" for label in ruling.shortlist[1:]]:
         yield f"The data cannot rule out {listed(others, joint='or')}."
+    yield from islice(_rivals_that_turn(ruling), 1)
     if apart:
         start, end = (words.x_at(x) for x in apart.stretch)
         yield (
@@ -62,6 +65,18 @@ def notes(ruling: Ruling, apart: Disagreement | None, arena: Arena) -> Iterator[
     if arena.final_test and ruling.recommended:
         yield _final_test(ruling, ruling.recommended, arena.final_test.n)
     yield from _method(ruling)
+
+
+def _rivals_that_turn(ruling: Ruling) -> Iterator[str]:
+    direction, words = ruling.course.direction, ruling.sample.words
+    for label in ruling.shortlist[1:] if direction in ("rises", "falls") else ():
+        for view in ruling.fit(label).groups:
+            if (move := counter_move(view.whole, view.group, direction)) is not None:
+                start, end = (words.x_at(x) for x in move.tolist())
+                yield view.for_group(
+                    f"The shortlisted “{label}” has {words.y} {'falling' if direction == 'rises' else 'rising'} where "
+                    f"{words.x} is between {start} and {end}, so a turn there cannot be ruled out."
+                )
 
 
 def _rounded(size: float) -> float:

@@ -10,7 +10,7 @@ from curvewise._analysis.fit import Fit
 from curvewise._analysis.parameters import Parameters
 from curvewise._analysis.structure import is_time_like, unit_behind
 from curvewise._analysis.trial import Trial
-from curvewise._analysis.verdict.clusters import unit_noise
+from curvewise._analysis.verdict.clusters import UnitNoise, unit_noise
 from curvewise._analysis.verdict.contenders import Contest, gather
 from curvewise._analysis.verdict.direction import Course, course_of
 from curvewise._analysis.verdict.scoring import Board, score
@@ -21,7 +21,16 @@ from curvewise._data.sample import Sample
 
 Shape = Literal["flat", "straight", "curved", "unclear"]
 Reservation = Literal[
-    "no line", "separation", "unit", "wild row", "few values", "few rows", "drift", "unconfirmed", "black box"
+    "no line",
+    "separation",
+    "unit",
+    "few units",
+    "wild row",
+    "few values",
+    "few rows",
+    "drift",
+    "unconfirmed",
+    "black box",
 ]
 
 # A lead of this much is strong evidence (Kass and Raftery, 1995). Whatever is closer stays on the shortlist.
@@ -32,6 +41,8 @@ FEW_ROWS, OVERWHELMING = 15, 10.0
 SHORT_SERIES = 40
 # A unit that would overturn the answer needs this many times less proof than one that would not.
 LENIENCY = 5.0
+# Units are few when their number alone makes a bend this many times as hard to believe.
+FEW_UNITS = 1.5
 # Some curve passes through the means at any this many values of x.
 FEW_VALUES = 3
 # A black box predicts clearly better when it cuts the held-out error by this share, and by this many standard errors.
@@ -112,6 +123,8 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     elif lone := without_lone_unit(contest, units, board):
         ruling, board = replace(ruling, lone_unit=lone[0]), lone[1]
     unit, by_unit = _unused_unit(contest, board)
+    if unproven := None if without or ruling.lone_unit is not None else _unproven_curve(contest, units, board):
+        board = by_unit = unproven
     # Where the two disagree, the model to recommend is the one that does not count on independent rows.
     ruling = _ranked(ruling, board if by_unit.winner.rank == board.winner.rank else by_unit)
     black_box = _better_black_box(trials, ruling.recommended)
@@ -120,6 +133,7 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     may_be_drift = bool(board.drifting) and (winner in board.serial or winner.is_penalised or board.n < SHORT_SERIES)
     doubts: dict[Reservation, bool] = {
         "unit": by_unit.winner.rank != winner.rank,
+        "few units": unproven is not None,
         "wild row": bool(ruling.overruled and ruling.overruled.winner.rank == 0 < winner.rank),
         "few values": winner.rank > 0 and max(len(x) for x in sample.distinct_x) <= FEW_VALUES,
         "few rows": board.n < FEW_ROWS and not (winner.rank and board.lead >= OVERWHELMING),
@@ -136,7 +150,7 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
         ]
         shown = winner.fit if winner.label is None else ruling.fit(winner.label)
         course = course_of(without.fit) if without else course_of(shown, rivals)
-    if doubt in ("drift", "few rows", "unit", "unconfirmed") and course.direction in ("turns", "cycles"):
+    if doubt in ("drift", "few rows", "unit", "few units", "unconfirmed") and course.direction in ("turns", "cycles"):
         # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
         course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()
     return replace(ruling, doubt=doubt, course=course, unit=unit, black_box=black_box)
@@ -175,6 +189,14 @@ def _is_unconfirmed(ruling: Ruling, board: Board) -> bool:
         return all(isinstance(view.first_sentence, words.Doubt) for view in ruling.fit(label).groups)
     except CurvewiseError:
         return False
+
+
+def _unproven_curve(contest: Contest, units: UnitNoise | None, board: Board) -> Board | None:
+    """The scores of a curve that the rows plainly show, and that lost only because the units are so few."""
+    if units is None or units.widening < FEW_UNITS or board.winner.rank == 2 or board.serial:
+        return None
+    by_row, by_unit = score(contest, None), score(contest, units.at_face_value())
+    return by_unit if by_row.winner.rank == by_unit.winner.rank == 2 and by_row.lead >= OVERWHELMING else None
 
 
 def _unused_unit(contest: Contest, board: Board) -> tuple[str | None, Board]:

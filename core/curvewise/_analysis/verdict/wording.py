@@ -58,7 +58,8 @@ def reason(ruling: Ruling) -> tuple[str, str]:
     elif label not in ruling.scores:
         choice = f"Of the models compared, “{label}” predicts held-out rows best."
     else:
-        choice, joint = f"“{label}” balances fit and simplicity best{_rival(ruling)}.", "; "
+        merit = f"balances fit and simplicity best{_rival(ruling)}"
+        choice, joint = f"“{label}” {merit if len(ruling.scores) > 1 else 'is the only model scored'}.", "; "
         if ruling.overruled:  # the fit includes that row, so its reading cannot be repeated as it stands
             choice += " That row still pulls on the fit, so check it before quoting any figure."
         elif board.winner.rank:
@@ -163,6 +164,12 @@ def _doubted(ruling: Ruling) -> str:
             return (
                 f"Rows with the same {sample.name(str(ruling.unit))} are alike, and the answer changes when they are "
                 f"not counted as independent. If “{ruling.unit}” names a repeated unit, set it as the cluster."
+            )
+        case "few units":
+            opening = f"{movement}, and these rows" if moves else "These rows"
+            return (
+                f"{opening} follow a curve, but {sample.units_named} are too few to show that others would bend the "
+                f"same way.{leader}"
             )
         case "wild row":
             return (

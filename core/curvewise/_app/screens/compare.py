@@ -185,7 +185,7 @@ def _left_out(analysis: Analysis) -> None:
     for label, trial in with_reasons.items():
         with st.container(horizontal=True, vertical_alignment="center", wrap=False, border=True):
             with st.container(gap=None):
-                tags = {"ok": "fitted", "not_applicable": "does not suit this data", "failed": "failed"}
+                tags = {"ok": "fitted", "not_applicable": "not used", "failed": "failed"}
                 text.title(label, tag=tags[trial.status], width="content")
                 text.paragraph(f"Reason: {trial.reason.rstrip('.')}.")
             _icon_buttons(analysis, label, ["Tune", "Remove"])

@@ -76,7 +76,7 @@ class Canvas:
         length = LETTER * size * min(len(text), MOST_LETTERS)
         if not (text and 0 <= across <= width and 0 <= up <= height):
             return
-        for rise, side in product((1, -1, 2.2, -2.2), (1, -1)):
+        for rise, side in product((1, -1, 2.4, -2.4, -3.8), (1, -1)):
             left = across + (0.6 * size if side > 0 else -0.6 * size - length)
             middle = up + 0.8 * size * rise
             is_inside = 0 <= left <= width - length and size / 2 <= middle <= height - size / 2

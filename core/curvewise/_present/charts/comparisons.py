@@ -17,6 +17,8 @@ from curvewise._present.charts.rows import Dots, draw_rows
 from curvewise._present.theme import LIGHT, PALETTE, Theme, colour
 
 CONTENDERS = 4
+# With more curves than this overlaid, only the leading model's carry their group's name.
+MOST_NAMED = 12
 
 
 def model_colours(comparison: Comparison) -> dict[str, str]:
@@ -93,8 +95,11 @@ def overlay_chart(
     ]
     draw_lines(canvas, sample, traces, 2.2 if among <= 12 else 1.3, "model")
     note_bent_line(canvas, [fits[label] for label in labels])
-    if traces:
-        label_ends(canvas, *((traces[-len(series) :], list(series.values())) if len(series) > 1 else (traces,)))
+    if traces and len(series) > 1:
+        named = len(labels) if among <= MOST_NAMED else 1
+        label_ends(canvas, traces[-named * len(series) :], list(series.values()) * named)
+    elif traces:
+        label_ends(canvas, traces)
     words = sample.words
     return canvas.spec(f"Chart of {words.y} against {words.x}, with the curves of {listed(list(labels), 8)} overlaid.")
 

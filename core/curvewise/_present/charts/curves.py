@@ -93,8 +93,7 @@ def label_ends(canvas: Canvas, traces: Sequence[Trace], texts: Sequence[str] | N
     names = [each.series for each in traces]
     letters = int(min(14, canvas.size[0] / size / 3.2) / LETTER)
     shown = [shortened((texts or names)[at], letters) for at in order]
-    columns = {"y": axis.at(_spread(ends[order], line)), "text": shown}
-    columns |= {} if texts else {"series": [names[at] for at in order]}
+    columns = {"y": axis.at(_spread(ends[order], line)), "text": shown, "series": [names[at] for at in order]}
     style: dict[str, Any] = {"align": "left", "dx": size / 3, "fontWeight": "bold"}
     canvas.add("names", "margin", columns, x="width", clip=False, **style)
 

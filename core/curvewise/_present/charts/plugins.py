@@ -1,5 +1,6 @@
 """What a family's `plot` hook adds. A broken hook costs only its own marks or panel, and the reason is shown."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -61,11 +62,11 @@ def draw_marks(canvas: Canvas, fit: Fit, series: dict[int, str]) -> None:
         canvas.add(f"mark_{kind}", kind, stacked(own), **style)
     if "mark_span" in canvas.datasets:
         canvas.note("A bar at the foot of a dashed line shows where that line may lie.")
-    said = set()
-    for _, label, (x, y), _ in shapes:
-        if label and label not in said:
-            said.add(label)
-            canvas.write(x, y, literal(label), theme.ink)
+    uses = Counter(label for _, label, _, _ in shapes)
+    for _, label, (x, y), name in shapes:
+        if label and (times := uses.pop(label, 0)):
+            # A label that is one group's alone, such as its EC50, must not be taken for its neighbour's.
+            canvas.write(x, y, literal(label), canvas.colours[name] if times == 1 < len(found) else theme.ink)
 
 
 def _shape(
