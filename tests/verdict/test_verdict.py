@@ -236,3 +236,11 @@ def test_the_final_test_takes_no_part_in_the_choice(rng):
     assert second.verdict.scores == first.verdict.scores
     assert second.table["holdout_rmse"][0] == pytest.approx(5, abs=0.1)
     assert any("20 rows set aside" in note for note in second.verdict.notes)
+
+
+def test_a_plain_turn_is_reported_though_the_winner_misfits_a_long_series(rng):
+    x = np.arange(150_000) / 150_000
+    counts = rng.poisson(np.exp(5 * np.maximum(x - 0.3, 0) - 9 * np.maximum(x - 0.7, 0)))
+    models = ["linear", "piecewise", "poly degree=3", "spline"]
+    verdict = cw.compare({"x": x, "y": counts}, "x", "y", distribution="poisson", models=models).verdict
+    assert verdict.direction == "turns" and "rises and then falls" in verdict.headline

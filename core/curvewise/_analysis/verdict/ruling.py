@@ -150,7 +150,10 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
         ]
         shown = winner.fit if winner.label is None else ruling.fit(winner.label)
         course = course_of(without.fit) if without else course_of(shown, rivals)
-    if doubt in ("drift", "few rows", "unit", "few units", "unconfirmed") and course.direction in ("turns", "cycles"):
+    may_be_straight = doubt in ("drift", "few rows", "unit", "few units") or (
+        doubt == "unconfirmed" and (course.direction == "cycles" or not _is_seconded(board))
+    )
+    if may_be_straight and course.direction in ("turns", "cycles"):
         # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
         course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()
     return replace(ruling, doubt=doubt, course=course, unit=unit, black_box=black_box)
@@ -189,6 +192,12 @@ def _is_unconfirmed(ruling: Ruling, board: Board) -> bool:
         return all(isinstance(view.first_sentence, words.Doubt) for view in ruling.fit(label).groups)
     except CurvewiseError:
         return False
+
+
+def _is_seconded(board: Board) -> bool:
+    """Whether a curve of another family than the winner's is also far ahead of every simpler shape."""
+    family, limit = board.winner.fit.model.family, board.best(0, 1) - OVERWHELMING
+    return any(value <= limit and each.fit.model.family != family for each, value in board.scores.items())
 
 
 def _unproven_curve(contest: Contest, units: UnitNoise | None, board: Board) -> Board | None:
