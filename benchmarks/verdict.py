@@ -81,6 +81,12 @@ def three_groups(rng: np.random.Generator, n: int) -> Columns:
     return {"x": x, "y": 2 * group + (1 + group / 2) * x + rng.normal(0, 1.3, n), "group": group}
 
 
+def many_groups(rng: np.random.Generator, n: int) -> Columns:
+    """Twenty groups of n rows each, with a slope so weak that a searched step or cycle could pass for it."""
+    x, group = rng.uniform(1, 10, 20 * n), np.arange(20 * n) % 20
+    return {"x": x, "y": group / 10 + x / 10 + rng.normal(0, 1, 20 * n), "group": group}
+
+
 def clustered(rng: np.random.Generator, n: int, within: float) -> Columns:
     """Units of 5 or 10 rows, whose own levels hold half the noise. x varies `within` a unit by this share."""
     unit = np.arange(n) // (5 if n < 100 else 10)
@@ -144,6 +150,7 @@ LINES: dict[str, tuple[Case, tuple[float, float] | None]] = {
     "a yes/no response": (Case(yes_no), (8, 5)),
     "AR(1) 0.8 noise": (Case(noisy(line, ar1, evenly)), (8, 4)),
     "clusters that are not declared": (Case(partial(clustered, within=0.2)), None),
+    "a weak slope, in 20 groups of n rows": (Case(many_groups, keywords={"group": "group"}), None),
     "every row pasted twice": (Case(pasted_twice), None),
     "one wild point at the edge": (Case(noisy(line, wild_at_edge)), None),
     "a curved covariate": (Case(with_covariate, keywords={"covariates": ["z"]}), None),

@@ -11,6 +11,9 @@ from curvewise import plugin
 
 LABELS = {"x": "Log of x", "y": "Log of y", "both": "Log of both"}
 
+# Over a smaller ratio, as among calendar years, the log of x is a straight line and "each 1% rise" means nothing.
+NARROW = 1.1
+
 
 @dataclass(frozen=True)
 class Options:
@@ -40,8 +43,9 @@ def label(options: Options) -> str:
 
 
 @plugin.hookimpl
-def candidates() -> list[Options]:
-    return [Options("x"), Options("y"), Options("both")]
+def candidates(data: plugin.Data) -> list[Options]:
+    low, high = data.x_range
+    return [Options("y")] if high < NARROW * low else [Options("x"), Options("y"), Options("both")]
 
 
 @plugin.hookimpl

@@ -15,6 +15,8 @@ STEP, BLACK_BOX_STEP = 1e-4, 0.025
 POINTS_PER_CYCLE, MOST_POINTS = 24, 20_000
 # Undoing a log can blow a band up. Wider than this many ranges of y, and heights of the curve, it is open.
 OPEN_RANGES, OPEN_HEIGHTS = 1000, 10
+# Standard errors of a log or a log-odds: the first rests on under ten events, and the second on none.
+ROUGHLY_KNOWN, NOTHING_KNOWN = 0.33, 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +77,30 @@ class Effects:
         return (self.mean(after) - self.mean(before)) / (after - before)
 
     def contrast(self, start: float, end: float) -> Estimate:
-        means, gradient = self.linearised(np.array([start, end]))
-        return self.fitted.noise.estimates(np.diff(means), np.diff(gradient, axis=0), self.level)[0]
+        return self._difference(np.array([end]), self, np.array([start]), NOTHING_KNOWN, np.minimum)[0]
 
     def minus(self, other_group: int, x: Array) -> Estimates:
-        (ours, our_gradient), (theirs, gradient) = self.linearised(x), replace(self, group=other_group).linearised(x)
-        return self.fitted.noise.estimates(ours - theirs, our_gradient - gradient, self.level)
+        return self._difference(x, replace(self, group=other_group), x, ROUGHLY_KNOWN, np.maximum)
+
+    def _difference(self, x: Array, other: "Effects", at: Array, loose: float, of_both: np.ufunc) -> Estimates:
+        """By the delta method. That fails where the standard errors on a link's scale are above `loose`."""
+        fitted, noise = self.fitted, self.fitted.noise
+        (ours, our_gradient), (theirs, gradient) = self.linearised(x), other.linearised(at)
+        found = noise.estimates(ours - theirs, our_gradient - gradient, self.level)
+        if fitted.data.distribution not in ("binomial", "poisson"):
+            return found
+        sides = [(fitted.curve.predict(rows), fitted.gradient_at(rows)) for rows in (self.rows(x), other.rows(at))]
+        first, second = (noise.estimates(*side, self.level).std_error for side in sides)
+        if not (fails := of_both(first, second) > loose).any():
+            return found
+        # Near a chance or a rate of zero, each side's own lopsided interval is combined (Zou and Donner, 2008).
+        linked = noise.estimates(sides[0][0] - sides[1][0], sides[0][1] - sides[1][1], self.level)
+        tie = np.clip((first**2 + second**2 - linked.std_error**2) / (2 * first * second), -1, 1)
+        a, b = self.predict(x), other.predict(at)
+        down = _combined(a.value - a.low, b.high - b.value, tie)
+        up = _combined(a.high - a.value, b.value - b.low, tie)
+        low, high = np.where(fails, [found.value - down, found.value + up], [found.low, found.high])
+        return replace(found, low=low, high=high, p_value=np.where(fails, linked.p_value, found.p_value))
 
     def _opened(self, x: Array, value: Array, ends: Array) -> Array:
         """An end too far off to be a limit is infinite. Only past the data is a plain band meant to be that wide."""
@@ -122,3 +142,10 @@ class Effects:
             crossing = (x < place) & (place <= after)
             before, after = np.where(crossing, x - step, before), np.where(crossing, x, after)
         return before, after
+
+
+def _combined(first: Array, second: Array, correlation: Array) -> Array:
+    """The margin of a difference, from those of its two sides."""
+    with np.errstate(all="ignore"):
+        margin = np.sqrt(np.abs(first**2 + second**2 - 2 * correlation * first * second))
+    return np.where(np.isinf(first + second), np.inf, margin)

@@ -44,7 +44,8 @@ def against(fit: Fitted, simpler: Fitted) -> FTest:
     return _rao_scott(fit, simpler, added @ shift, added @ np.linalg.pinv(fit.noise.root))
 
 
-def separate_groups(fit: Fitted) -> FTest:
+def separate_groups(fit: Fitted, levels: bool = True) -> FTest:
+    """Without `levels`, curves that differ only by a constant count as the same."""
     sample = fit.sample
     if len(sample.groups) < 2:
         raise CurvewiseError("This fit has no groups to compare. Fit it with group=... first.")
@@ -52,19 +53,31 @@ def separate_groups(fit: Fitted) -> FTest:
         raise CurvewiseError("This model does not say how uncertain it is. Call bootstrap() on the fit first.")
     together = replace(sample, groups=[None], data=replace(sample.data, group=0 * sample.data.group, n_groups=1))
     pooled = Fitted(fit.model, together, *Fitter(fit.model, together, fit.seed)(together.data))
-    if fit.noise.kind == "classical" and not fit.curve.smoother and sample.spec.variance == "constant":
+    tests = [_groups_apart(fit, pooled, levels)]
+    # A small group's own search may land in noise, far from the others' curve, without fitting any better.
+    if fit.curve.search_cost:
+        tests.append(_by_refit(fit, pooled))
+    return max(tests, key=lambda test: test.p_value)
+
+
+def _groups_apart(fit: Fitted, pooled: Fitted, levels: bool) -> FTest:
+    sample = fit.sample
+    if levels and fit.noise.kind == "classical" and not fit.curve.smoother and sample.spec.variance == "constant":
         return _by_refit(fit, pooled)
     # A curve with k parameters is pinned down by its height at k places.
     places = int(np.ceil((fit.curve.edf or 4 * len(sample.groups)) - len(sample.terms)) / len(sample.groups) + 0.5)
     ranges = np.array([sample.x_range(group) for group in range(len(sample.groups))])
-    x = together.distinct_x[0]
+    x = pooled.sample.distinct_x[0]
     shared = x[(x >= ranges[:, 0].max()) & (x <= ranges[:, 1].min())]
     count = max(places, 1) if fit.curve.smoother or fit.is_black_box else 4 * places
     x = np.quantile(shared if len(shared) > places else x, (np.arange(count) + 0.5) / count)
     rows = [Effects(fit, group).rows(x) for group in range(len(sample.groups))]
-    differences = np.concatenate([fit.curve.predict(each) - fit.curve.predict(rows[0]) for each in rows[1:]])
-    gradient = np.vstack([fit.gradient_at(each) - fit.gradient_at(rows[0]) for each in rows[1:]])
+    heights = np.array([np.column_stack([fit.curve.predict(each), fit.gradient_at(each)]) for each in rows])
+    heights -= 0 if levels else heights.mean(axis=1, keepdims=True)
+    apart = np.concatenate(heights[1:] - heights[0])
+    differences, gradient = apart[:, 0], apart[:, 1:]
     rank = len(differences) if fit.curve.smoother or fit.is_black_box else _added(fit, pooled)
+    rank = max(rank - (0 if levels else len(sample.groups) - 1), 1)
     main = np.linalg.svd(gradient @ fit.noise.root, full_matrices=False)[0][:, :rank].T
     return _rao_scott(fit, pooled, main @ differences, main @ gradient)
 
@@ -109,6 +122,7 @@ def _check_nested(fit: Fitted, values: Array) -> None:
 def _by_refit(fit: Fitted, simpler: Fitted) -> FTest:
     added = _added(fit, simpler)
     gain = lack_of_fit(simpler.data, simpler.curve) - lack_of_fit(fit.data, fit.curve)
+    gain -= max(fit.curve.search_cost - simpler.curve.search_cost, 0) * fit.noise.dispersion
     f = max(gain, 0) / added / fit.noise.dispersion if fit.noise.dispersion else np.inf
     return _result(fit, simpler, f, added, fit.noise.df_resid)
 

@@ -9,10 +9,18 @@ from curvewise._contract.data import Array, Data
 from curvewise._numerics.design import Basis, columns
 from curvewise._numerics.linear import least_squares
 
+LEVEL = Basis(lambda x: np.ones((len(x), 1)), ["intercept"], expressions=["1"])
+
 
 def constant(data: Data) -> Curve:
     """A flat line for each group."""
-    return least_squares(data, Basis(lambda x: np.ones((len(x), 1)), ["intercept"], expressions=["1"]))
+    return least_squares(data, LEVEL)
+
+
+def parallel_lines(data: Data) -> Curve:
+    """A level for each group, and one slope for all."""
+    centre = float(np.mean(data.x_range))
+    return least_squares(data, LEVEL, extra=lambda rows: columns(rows.x - centre))
 
 
 def line(

@@ -29,6 +29,8 @@ DESCRIPTIONS: dict[Kind, str] = {
     "none": "no method, since this model does not say how uncertain it is",
 }
 DRAWS = 4000
+# Fewer events than this in a group cannot show that counts vary less than a Poisson's, though their residuals may.
+FEW_EVENTS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,4 +120,7 @@ def noise_of(influence: Influence, errors: str, cluster: Codes | None, timeline:
             meat = pull.T @ pull
         return Noise("classical", influence.root, dispersion * meat, dispersion, np.inf if known else df_resid)
     meat, df_of = sandwich(influence, cluster, dispersion)
+    if errors == "auto" and data.distribution == "poisson" and np.bincount(data.group, data.y).min() < FEW_EVENTS:
+        sizes, directions = np.linalg.eigh(meat)
+        meat = (directions * np.maximum(sizes, dispersion)) @ directions.T
     return Noise("robust" if cluster is None else "clustered", influence.root, meat, dispersion, df_resid, df_of)

@@ -80,9 +80,8 @@ def _between_groups(fit: Fit) -> list[str]:
         p_value = np.nan
     if np.isfinite(p_value):
         what = "averages" if fit.curve.shape == "flat" else "curves"
-        finding = (
-            f"The {what} clearly differ" if p_value < CLEAR else f"There is no clear evidence that the {what} differ"
-        )
+        differ = p_value < CLEAR
+        finding = f"The {what} clearly differ" if differ else f"There is no clear evidence that the {what} differ"
         sentences.append(f"{finding} by {name} ({p_text(p_value)}).")
     x = float(np.quantile(sample.data.x, 0.5, method="nearest"))
     present = [view for view in fit.groups if view.is_supported(x)]

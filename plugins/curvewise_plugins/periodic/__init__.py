@@ -17,6 +17,8 @@ Auto = Literal["auto"]
 
 # A fold's summary follows frequencies this many times the fastest that all the rows showed.
 HEADROOM = 1.5
+# The verdict's price for a parameter falls as groups grow, but each has its own noise to search.
+GROUP_COST = 3.0
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,13 @@ def fit(data: plugin.Data, options: Options) -> plugin.Curve:
         curve,
         coefficients=(*coefficients, *(_peak_at(curve, each, searched) for each in surveys)),
         period=min(1 / cycle.frequency for cycle in cycles),
-        search_cost=sum(2 * float(np.log(each.rows.n / 4)) for each in surveys) if searched else 0.0,
+        search_cost=_search_cost([each.rows.n for each in surveys]) if searched else 0.0,
         details=surveys,
     )
+
+
+def _search_cost(sizes: list[int]) -> float:
+    return sum(2 * float(np.log(n / 4)) for n in sizes) + GROUP_COST * (len(sizes) - 1)
 
 
 def _cycles(data: plugin.Data, wanted: Wanted) -> list[Cycle]:

@@ -17,6 +17,8 @@ from curvewise_plugins.piecewise.search import find_knots
 Auto = Literal["auto"]
 
 MOST_SEARCHED, MOST_GIVEN = 8, 100
+# What a search finds in one more group's noise, beyond the price of the knot's parameters, which falls as groups grow.
+JUMP_COST, BEND_COST = 5.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def fit(data: plugin.Data, options: Options) -> plugin.Curve:
             replace(each, testable=False) if each.group is not None and len(pieces.knots[each.group]) else each
             for each in curve.coefficients
         ]
-        curve = replace(curve, coefficients=tuple(shown))
+        cost = (JUMP_COST if form.jumps else BEND_COST) * sum(len(knots) for knots in pieces.knots[1:])
+        curve = replace(curve, coefficients=tuple(shown), search_cost=cost)
     breaks = tuple(sorted({knot for knots in pieces.knots for knot in knots.tolist()}))
     shape: Literal["flat", "straight", "curved"] = "curved" if breaks else "straight" if form.flat == "none" else "flat"
     return replace(curve, breaks=breaks, shape=shape, details=pieces)

@@ -26,6 +26,15 @@ def lack_of_fit(data: plugin.Data, curve: plugin.Curve | None) -> float:
 
 def better_knots(data: plugin.Data, form: Form, found: list[Array]) -> list[Array] | None:
     """Knots with a lower deviance, if moving any one of them to a rival place gives that."""
+    count = RIVALS_AMONG_MANY if data.is_summary or data.n > MANY_ROWS else RIVALS
+    if data.n_groups == 1 or data.covariate_terms:
+        return _better_together(data, form, found, count)
+    # With nothing shared, a rival place costs a fit of its own group alone.
+    each = [_better_together(rows, form, [knots], count) for rows, knots in zip(data.by_group(), found, strict=True)]
+    return [better[0] if better else knots for better, knots in zip(each, found, strict=True)] if any(each) else None
+
+
+def _better_together(data: plugin.Data, form: Form, found: list[Array], count: int) -> list[Array] | None:
     found, improved = list(found), False
     best = refit(data, Pieces(form, found, searched=True).bases(data))
     least = lack_of_fit(data, best)
@@ -33,7 +42,7 @@ def better_knots(data: plugin.Data, form: Form, found: list[Array]) -> list[Arra
         for index in range(len(found[group])):
             pieces = Pieces(form, found, searched=True)
             knot, others = found[group][index], np.delete(found[group], index)
-            for place in np.setdiff1d(_rivals(data, pieces, group, others), knot):
+            for place in np.setdiff1d(_rivals(data, pieces, group, others, count), knot):
                 knots = np.sort(np.append(others, place))
                 rival = refit(data, pieces.bases(data, group, knots), best)
                 if (loss := lack_of_fit(data, rival)) < least:
@@ -41,14 +50,14 @@ def better_knots(data: plugin.Data, form: Form, found: list[Array]) -> list[Arra
     return found if improved else None
 
 
-def _rivals(data: plugin.Data, pieces: Pieces, group: int, others: Array) -> Array:
+def _rivals(data: plugin.Data, pieces: Pieces, group: int, others: Array, count: int) -> Array:
     bases = pieces.bases(data, group, others)
     if (curve := refit(data, bases)) is None:
         return np.empty(0)
     gaps = Gaps(split(data, bases, curve)[group], pieces.form)
     scanned, rows = scan(gaps, others), gaps.series.rows
     values = curve.predict(plugin.Rows(rows.x, rows.group + group, rows.covariates))
-    chosen, count = [], RIVALS_AMONG_MANY if rows.is_summary or data.n > MANY_ROWS else RIVALS
+    chosen = []
     for gains in (scanned.gains, np.where(np.isfinite(scanned.gains), _step_gains(gaps, values), -np.inf)):
         around = np.pad(gains, 1, constant_values=-np.inf)
         peaks = np.flatnonzero(np.isfinite(gains) & (gains >= around[:-2]) & (gains >= around[2:]))

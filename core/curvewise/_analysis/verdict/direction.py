@@ -65,6 +65,12 @@ def counter_move(fit: Fitted, group: int, direction: Direction) -> Array | None:
     return x[ends] if is_real else None
 
 
+def goes_one_way(fit: Fitted) -> bool:
+    """Whether no group's curve has even a modest turn."""
+    effects = (Effects(fit, group) for group in range(len(fit.sample.groups)))
+    return all(_turn_share(each.mean(_supported_grid(each))) < SMALL_TURN for each in effects)
+
+
 def _supported_grid(effects: Effects) -> Array:
     """x values across a group's range, but none inside a wide gap or between a few doses."""
     sample = effects.fitted.sample

@@ -2,18 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from curvewise._analysis.fit import Fit
+from curvewise._analysis.fitted import Fitted
+from curvewise._analysis.nested import separate_groups
 from curvewise._analysis.parameters import Parameters
 from curvewise._analysis.structure import is_time_like, unit_behind
 from curvewise._analysis.trial import Trial
-from curvewise._analysis.verdict.clusters import UnitNoise, unit_noise
+from curvewise._analysis.verdict.clusters import unit_noise
 from curvewise._analysis.verdict.contenders import Contest, gather
 from curvewise._analysis.verdict.direction import Course, course_of
-from curvewise._analysis.verdict.scoring import Board, score
+from curvewise._analysis.verdict.scoring import OVERWHELMING, Board, score
+from curvewise._analysis.verdict.second_looks import common_trend, unproven_curve, without_imitation
 from curvewise._analysis.verdict.wild_row import without_lone_unit, without_wild_row
 from curvewise._contract.errors import CurvewiseError, NotApplicable
 from curvewise._data import words
@@ -36,13 +40,15 @@ Reservation = Literal[
 # A lead of this much is strong evidence (Kass and Raftery, 1995). Whatever is closer stays on the shortlist.
 STRONG = 6.0
 # Below this many rows, noise often shows a trend or a bend, so a shape needs an overwhelming lead.
-FEW_ROWS, OVERWHELMING = 15, 10.0
+FEW_ROWS = 15
 # In a series shorter than this, a formula often soaks up drift and leaves residuals that look independent.
 SHORT_SERIES = 40
 # A unit that would overturn the answer needs this many times less proof than one that would not.
 LENIENCY = 5.0
-# Units are few when their number alone makes a bend this many times as hard to believe.
-FEW_UNITS = 1.5
+# From this many rows, a modest turn that the smooth does not show is only a formula's overshoot.
+SMOOTH_IS_WITNESS = 200
+# A headline says that the course depends on the group only below this chance.
+DIFFER_P = 0.01
 # Some curve passes through the means at any this many values of x.
 FEW_VALUES = 3
 # A black box predicts clearly better when it cuts the held-out error by this share, and by this many standard errors.
@@ -80,6 +86,15 @@ class Ruling:
     @property
     def shape(self) -> Shape:
         return "unclear" if self.doubt or not self.board else self.board.winner.fit.curve.shape
+
+    @cached_property
+    def groups_differ(self) -> bool:
+        """In more than their levels, by the recommended model."""
+        fit = self.fit(self.recommended) if self.recommended else None
+        try:
+            return bool(fit and fit.curve.shape != "flat" and separate_groups(fit, levels=False).p_value < DIFFER_P)
+        except CurvewiseError:
+            return False
 
     def fit(self, label: str) -> Fit:
         fit = self.trials[label].fit
@@ -122,8 +137,13 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
         ruling, board = replace(ruling, wild_row=without.row, overruled=board), without.board
     elif lone := without_lone_unit(contest, units, board):
         ruling, board = replace(ruling, lone_unit=lone[0]), lone[1]
+    is_whole = not without and ruling.lone_unit is None
+    lead, shared = common_trend(contest, units, board, ruling.wild_row) if ruling.lone_unit is None else (0.0, Course())
+    if is_shared_only := lead > 0 and not board.winner.rank:
+        board = replace(board, scores=board.scores | {contest.line: board.scores[board.winner] - lead})
+    board = without_imitation(contest, board)
     unit, by_unit = _unused_unit(contest, board)
-    if unproven := None if without or ruling.lone_unit is not None else _unproven_curve(contest, units, board):
+    if unproven := unproven_curve(contest, units, board) if is_whole else None:
         board = by_unit = unproven
     # Where the two disagree, the model to recommend is the one that does not count on independent rows.
     ruling = _ranked(ruling, board if by_unit.winner.rank == board.winner.rank else by_unit)
@@ -134,7 +154,7 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     doubts: dict[Reservation, bool] = {
         "unit": by_unit.winner.rank != winner.rank,
         "few units": unproven is not None,
-        "wild row": bool(ruling.overruled and ruling.overruled.winner.rank == 0 < winner.rank),
+        "wild row": bool(ruling.overruled and ruling.overruled.winner.rank == 0 < winner.rank and not is_shared_only),
         "few values": winner.rank > 0 and max(len(x) for x in sample.distinct_x) <= FEW_VALUES,
         "few rows": board.n < FEW_ROWS and not (winner.rank and board.lead >= OVERWHELMING),
         "drift": winner in board.drifting or (may_be_drift and board.lead < STRONG),
@@ -145,11 +165,10 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     needs_lead = may_be_drift or board.n < FEW_ROWS
     course = Course()
     if by_unit.winner.rank and not (needs_lead and board.lead_over_flat < STRONG):
-        rivals = [
-            each.fit for each, value in board.scores.items() if each.rank == 2 and value <= board.best(2) + STRONG
-        ]
         shown = winner.fit if winner.label is None else ruling.fit(winner.label)
-        course = course_of(without.fit) if without else course_of(shown, rivals)
+        course = course_of(without.fit) if without else course_of(shown, _witnesses(contest, board))
+        if is_shared_only or (lead and not course.phrase and not ruling.groups_differ):
+            course = shared
     may_be_straight = doubt in ("drift", "few rows", "unit", "few units") or (
         doubt == "unconfirmed" and (course.direction == "cycles" or not _is_seconded(board))
     )
@@ -157,6 +176,13 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
         # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
         course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()
     return replace(ruling, doubt=doubt, course=course, unit=unit, black_box=black_box)
+
+
+def _witnesses(contest: Contest, board: Board) -> list[Fitted]:
+    """The curves that must all have a modest turn for it to count."""
+    limit, smooth = board.best(2) + STRONG, contest.flexible
+    close = [each.fit for each, value in board.scores.items() if each.rank == 2 and value <= limit]
+    return close + [smooth.fit] * (smooth.is_penalised and board.n >= SMOOTH_IS_WITNESS)
 
 
 def _ranked(ruling: Ruling, board: Board) -> Ruling:
@@ -198,14 +224,6 @@ def _is_seconded(board: Board) -> bool:
     """Whether a curve of another family than the winner's is also far ahead of every simpler shape."""
     family, limit = board.winner.fit.model.family, board.best(0, 1) - OVERWHELMING
     return any(value <= limit and each.fit.model.family != family for each, value in board.scores.items())
-
-
-def _unproven_curve(contest: Contest, units: UnitNoise | None, board: Board) -> Board | None:
-    """The scores of a curve that the rows plainly show, and that lost only because the units are so few."""
-    if units is None or units.widening < FEW_UNITS or board.winner.rank == 2 or board.serial:
-        return None
-    by_row, by_unit = score(contest, None), score(contest, units.at_face_value())
-    return by_unit if by_row.winner.rank == by_unit.winner.rank == 2 and by_row.lead >= OVERWHELMING else None
 
 
 def _unused_unit(contest: Contest, board: Board) -> tuple[str | None, Board]:

@@ -15,6 +15,8 @@ from curvewise._numerics.serial import Timeline, effective_length, fit_arma, is_
 
 Scores = dict[Contender, float]
 
+# A lead of this much is very strong evidence (Kass and Raftery, 1995).
+OVERWHELMING = 10.0
 # Many curves are tried against one line, so each pays this much more. Under serial noise it pays twice.
 CURVE_PRICE = 4.0
 # Where not even a line beats the flat fit, a curve spends two or more parameters on one claim, and pays this on top.

@@ -88,9 +88,10 @@ def _movement(ruling: Ruling) -> str:
         return f"{y} {course.phrase}" + ("" if course.direction == "cycles" else f" {along}")
     if sample.spec.group is None:
         return f"{y} changes {along}"
+    group = sample.name(sample.spec.group)
     if course.direction in ("rises", "falls"):
-        return f"{y} {course.direction} {along} for some values of {sample.name(sample.spec.group)}"
-    return f"{y} changes {along} in a way that depends on {sample.name(sample.spec.group)}"
+        return f"{y} {course.direction} {along} for {'' if ruling.groups_differ else 'at least '}some values of {group}"
+    return f"{y} changes {along}" + f" in a way that depends on {group}" * ruling.groups_differ
 
 
 def _shape(ruling: Ruling) -> str:
