@@ -264,7 +264,7 @@ def test_a_default_comparison_holds_four_curves_that_all_fit_a_line(x, sigmoid):
     comparison = cw.compare(pd.DataFrame({"x": x, "y": 2 * x + noise(0.3, 40)}), x="x", y="y")
     rows = comparison.table[comparison.table.family == "nls"]
     curves = {comparison.fits[label].model.options["curve"] for label in rows.model}
-    assert curves == {"asymptotic", "michaelis_menten", sigmoid, "oral_dose"}
+    assert curves == {"asymptotic", "accelerating", "michaelis_menten", sigmoid, "oral_dose"}
     assert rows.cv_rmse.between(0.2, 3).all()
 
 

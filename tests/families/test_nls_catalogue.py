@@ -24,6 +24,10 @@ CURVES = {
         {"limit": (1, 3, Y), "start": (5, 9, Y), "rate": (0.2, 2, PER_X)},
     ),
     "exponential": (lambda x, a, k: a * exp(k * x), {"start": (1, 9, Y), "rate": (0.1, 0.5, PER_X)}),
+    "accelerating": (
+        lambda x, b, a, k: b + a * exp(k * x),
+        {"baseline": (1, 3, Y), "gap": (0.05, 0.3, Y), "rate": (0.2, 0.5, PER_X)},
+    ),
     "biexponential": (
         lambda x, a, j, b, k: a * exp(-j * x) + b * exp(-k * x),
         {"a1": (4, 9, Y), "rate1": (1.5, 3, PER_X), "a2": (2, 5, Y), "rate2": (0.1, 0.3, PER_X)},
@@ -53,6 +57,7 @@ CURVES = {
     ),
 }
 MAY_FALL = {"exponential": "rate", "power": "exponent", "hill": "hill", "gaussian": "height", "lorentzian": "height"}
+MAY_FALL |= {"accelerating": "gap"}
 MAY_FALL |= dict.fromkeys(["logistic3", "logistic4", "logistic5", "gompertz"], "rate")
 
 
@@ -172,5 +177,6 @@ def test_a_curve_of_the_wrong_shape_still_fits_and_reads(curve):
         band = fitted.predict(x)
         assert np.isfinite(band[["low", "high"]].to_numpy()).all()
         assert plugin.GroupFit(fitted, 0).call("interpret")
-        if curve in ("asymptotic", "logistic4", "logistic5") and mean[-1] == 2 * x[-1]:  # a line is their limit
+        tends_to_line = curve in ("asymptotic", "accelerating", "logistic4", "logistic5")
+        if tends_to_line and mean[-1] == 2 * x[-1]:
             assert fitted.stats.sse <= np.polyfit(x, y, 1, full=True)[1][0] * 1.001

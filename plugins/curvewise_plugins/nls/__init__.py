@@ -16,6 +16,7 @@ Name = Literal[
     "saturating",
     "asymptotic",
     "exponential",
+    "accelerating",
     "biexponential",
     "power",
     "michaelis_menten",
@@ -98,7 +99,7 @@ def candidates(data: plugin.Data) -> list[Options]:
         doses = Axis(np.unique(data.sorted().x[:: 1 + len(data.x) // 2000])).positive
         low, high = np.quantile(doses, 0.1, method="lower"), np.quantile(doses, 0.9, method="higher")
         sigmoid = "hill" if high > DECADES * low else sigmoid
-    return [Options("asymptotic"), Options("michaelis_menten"), Options(sigmoid), Options("oral_dose")]
+    return [Options(curve) for curve in ("asymptotic", "accelerating", "michaelis_menten", sigmoid, "oral_dose")]
 
 
 @plugin.hookimpl

@@ -27,6 +27,7 @@ from curvewise_plugins.nls.phrases import (
     level_mark,
     levelling,
     place_mark,
+    rises,
 )
 
 # `start` is the limit plus a gap, and a gap under e to minus this power of the data's would be lost to rounding.
@@ -135,6 +136,41 @@ class Exponential(Mechanism):
         x = fit.x_range[grows] - LN2 / (rate.value or np.nan)
         if is_known_size(rate) and fit.is_supported(x):
             yield plugin.Point(x, fit.predict([x])[0].value, "half the last value" if grows else "one half-life")
+
+
+class Accelerating(Mechanism):
+    """The mirror of `Asymptotic`. Without it, growth that never slows is best fitted by the foot of an S-curve."""
+
+    title = "Exponential from a baseline"
+    formula = "baseline + gap*exp(rate*x)"
+    at_zero = ("gap",)
+    quick = True
+
+    def start(self, data: plugin.Data) -> Grid:
+        axis = Axis.of(data).mirrored()
+        return {"rate": np.append(decay_rates(axis, 24), SLOWEST / axis.span / 2)}
+
+    def sizes(self, axis: Axis) -> Sizes:
+        return {"rate": decay_limits(axis.mirrored())}
+
+    def can_be_written(self, params: Params, axis: Axis) -> bool:
+        return bool(params["rate"] * np.abs(axis.x).max() < LARGEST_EXPONENT / 2)
+
+    def quantities(self, params: Params) -> Quantities:
+        return {"doubling_time": plugin.Quantity(LN2 / params["rate"], testable=False)}
+
+    def read(self, fit: plugin.GroupFit) -> Iterator[str]:
+        words, time = fit.words, fit.quantity("doubling_time")
+        if is_known_size(time) and is_known_level(fit, "baseline"):
+            side = "above" if rises(fit) else "below"
+            yield (
+                f"On this curve the distance of {words.y} {side} its baseline doubles whenever {words.x} goes up by "
+                f"{words.x_by(time)}."
+            )
+        yield levelling(fit, "baseline", early=True)
+
+    def marks(self, fit: plugin.GroupFit) -> Iterator[plugin.Mark]:
+        yield from level_mark(fit, "baseline", "baseline")
 
 
 class Biexponential(Mechanism):

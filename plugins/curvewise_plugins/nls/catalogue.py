@@ -14,6 +14,7 @@ CATALOGUE: dict[str, Mechanism] = {
     "saturating": bends.Saturating(),
     "asymptotic": bends.Asymptotic(),
     "exponential": bends.Exponential(),
+    "accelerating": bends.Accelerating(),
     "biexponential": bends.Biexponential(),
     "power": bends.Power(),
     "michaelis_menten": bends.MichaelisMenten(),

@@ -47,6 +47,9 @@ class Axis:
     def positive(self) -> plugin.Array:
         return self.x[self.x > 0] if self.x[-1] > 0 else np.ones(1)
 
+    def mirrored(self) -> "Axis":
+        return Axis(-self.x[::-1])
+
     def at(self, shares: plugin.Array) -> plugin.Array:
         """The places that have these shares of the values below them."""
         return np.interp(shares * (len(self.x) - 1), np.arange(len(self.x)), self.x)

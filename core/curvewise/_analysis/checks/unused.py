@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
-import pandas as pd
 
 from curvewise._analysis.checks.finding import ALPHA, Finding, Remedy, as_group, passed, skipped, warning
 from curvewise._analysis.checks.patterns import (
@@ -13,6 +13,7 @@ from curvewise._analysis.checks.patterns import (
     group_indicators,
     ranks,
     wiggles,
+    without,
 )
 from curvewise._analysis.checks.residuals import Residuals
 from curvewise._analysis.checks.shape import straight_columns, working_response
@@ -36,34 +37,44 @@ class _Unused:
     is_category: bool
 
 
-def _unused(residuals: Residuals) -> Iterator[_Unused]:
-    sample, data = residuals.fit.sample, residuals.data
-    names = sample.unused_columns
-    if not names:
-        return
-    of_x, of_y = (
-        Probe(own, np.column_stack([np.ones(data.n), own - own.mean(), wiggles(ranks(own))]))
-        for own in (data.x, data.y)
-    )
+@dataclass(frozen=True, eq=False)
+class _Explanation:
+    by: _Unused
+    score: float
+    sentence: str
+    reverses: int = 0
+    """The sign of the overall trend, if the column reverses it."""
+
+
+def _unused(residuals: Residuals, with_numbers: bool = True) -> list[_Unused]:
+    """The columns that could explain something, being no restatement of x or y."""
+    names = residuals.fit.sample.unused_columns[:MOST_COLUMNS]
+    if not names or residuals.fit.data.n < 4 * LEAST_ROWS_PER_LEVEL:
+        return []
+    data, found = residuals.data, []
+
+    @cache
+    def probes() -> list[Probe]:
+        axes = (data.x, data.y)
+        return [Probe(own, np.column_stack([np.ones(data.n), own - own.mean(), wiggles(ranks(own))])) for own in axes]
 
     def restates(values: Array, probe: Probe) -> bool:
-        left = values - probe.known @ (probe.known.T @ values)
+        left = without(values, probe.known)
         return bool(left @ left <= (1 - RESTATED) * np.var(values) * probe.df)
 
-    parts = _parts_of_y(residuals, names[:MOST_COLUMNS])
-    for name in (name for name in names[:MOST_COLUMNS] if name not in parts):
+    for name in names:
         values = residuals.column(name)
         if values.dtype == object:
             values = values.astype(str)
         if (levels := group_indicators(values)) is not None:
-            y_ranges = pd.Series(data.y).groupby(levels.argmax(axis=1)).agg(["min", "max"]).sort_values("min")
-            is_banded_y = (y_ranges["min"].to_numpy()[1:] > y_ranges["max"].to_numpy()[:-1]).all()
-            if not (is_banded_y and _has_no_gaps(data.y, y_ranges)):
-                yield _Unused(name, levels, True)
-        elif is_numeric(values):
+            if not _cuts_into_bands(levels, data.y):
+                found.append(_Unused(name, levels, True))
+        elif with_numbers and is_numeric(values):
             numbers = values.to_numpy(float, na_value=np.nan)
-            if 0 < np.ptp(numbers) < np.inf and not restates(numbers, of_x) and not restates(numbers, of_y):
-                yield _Unused(name, (numbers - numbers.mean())[:, None], False)
+            if 0 < np.ptp(numbers) < np.inf and not any(restates(numbers, probe) for probe in probes()):
+                found.append(_Unused(name, (numbers - numbers.mean())[:, None], False))
+    parts = _parts_of_y(residuals, names) if found else set()
+    return [each for each in found if each.column not in parts]
 
 
 def _parts_of_y(residuals: Residuals, names: list[str]) -> set[str]:
@@ -84,18 +95,44 @@ def _parts_of_y(residuals: Residuals, names: list[str]) -> set[str]:
     return parts
 
 
-def _has_no_gaps(y: Array, ranges: pd.DataFrame) -> bool:
-    """Bands cut from y meet one another. Real groups that do not overlap in y leave room between them."""
-    gaps = ranges["min"].to_numpy()[1:] - ranges["max"].to_numpy()[:-1]
-    return bool(gaps.max() <= 10 * np.ptp(y) / len(np.unique(y)) or len(np.unique(y)) <= 2)
+def _cuts_into_bands(levels: Array, values: Array) -> bool:
+    """Bands cut from some values meet one another. Real groups that do not overlap leave room between them."""
+    ranges = np.array(sorted((values[rows].min(), values[rows].max()) for rows in levels.T > 0))
+    gaps = ranges[1:, 0] - ranges[:-1, 1]
+    if gaps.min() <= 0:
+        return False
+    distinct = len(np.unique(values))
+    return bool(distinct <= 2 or gaps.max() <= 10 * np.ptp(values) / distinct)
 
 
 def unused_column(residuals: Residuals) -> Finding:
     """Straight groups can pool into a bend, or into a trend that runs the other way."""
-    sample, data, words = residuals.fit.sample, residuals.data, residuals.fit.sample.words
-    unused = list(_unused(residuals))
-    if not unused or data.n < 4 * LEAST_ROWS_PER_LEVEL:
+    sample, unused = residuals.fit.sample, _unused(residuals)
+    if not unused:
         return skipped("The table has no unused column that could be tested, or too few rows.")
+    found = min(_explanations(residuals, unused), key=lambda each: each.score, default=None)
+    if found is None:
+        return passed(f"No unused column explains a bend or reverses the trend ({count(len(unused), 'column')} tried).")
+    column, spec = found.by.column, sample.spec
+    name = sample.name(column)
+    if found.by.is_category and spec.group is None:
+        return warning(found.sentence, f"Give each value of {name} a curve of its own.", as_group(spec, column), column)
+    remedy = Remedy(f"Hold {column} fixed", {"covariates": (*spec.covariates, column)})
+    advice = f"Add {name} as a covariate, unless it is itself a result of {sample.words.y}."
+    return warning(found.sentence, advice, remedy, column)
+
+
+def pooled_category(residuals: Residuals, trend: int) -> str | None:
+    """An unused category that reverses this overall trend (Simpson's paradox) or, for 0, explains a turn."""
+    categories = _unused(residuals, with_numbers=False)
+    if not trend:  # stretches of x can follow any curve
+        categories = [each for each in categories if not _cuts_into_bands(each.columns, residuals.data.x)]
+    found = [each for each in _explanations(residuals, categories) if trend in (0, each.reverses)] if categories else []
+    return min(found, key=lambda each: each.score).by.column if found else None
+
+
+def _explanations(residuals: Residuals, unused: list[_Unused]) -> Iterator[_Explanation]:
+    sample, data, words = residuals.fit.sample, residuals.data, residuals.fit.sample.words
     y, straight, x = working_response(residuals), straight_columns(residuals), data.x - data.x.mean()
     pooled, shapes = residuals.probe_of(y, straight), residuals.weighted(wiggles(residuals.x_ranks, 6))
     bends = pooled.new(shapes)
@@ -103,8 +140,7 @@ def unused_column(residuals: Residuals) -> Finding:
     gains = np.cumsum(np.r_[0, (bends.T @ pooled.residuals) ** 2])
     best_curve = min(_bic(pooled.sse - gain, pooled.df - width, data.n) for width, gain in enumerate(gains))
     level = straight_columns(residuals, with_x=False)
-    trend = _trend(residuals, y, level, x)
-    found, is_bent = [], residuals.matters(bend)
+    trend, is_bent = _trend(residuals, y, level, x), residuals.matters(bend)
     for each in unused:
         added = np.hstack([each.columns, each.columns * x[:, None]]) if each.is_category else each.columns
         within = residuals.probe_of(y, np.hstack([straight, added]))
@@ -114,22 +150,11 @@ def unused_column(residuals: Residuals) -> Finding:
         holding = f"Within each value of {name}" if each.is_category else f"With {name} held fixed"
         if trend and _trend(residuals, y, np.hstack([level, each.columns]), x) == -trend:
             overall, inside = ("rises", "falls") if trend > 0 else ("falls", "rises")
-            found.append((score, each, f"{holding}, {words.y} {inside} with {words.x}, though overall it {overall}."))
+            sentence = f"{holding}, {words.y} {inside} with {words.x}, though overall it {overall}."
+            yield _Explanation(each, score, sentence, reverses=trend)
         elif is_bent and within.bends(within.new(shapes)).share * within.sse < SURVIVING * bend.share * pooled.sse:
             cause = "pooling them" if each.is_category else f"{name}, unless that is another measure of {words.y}"
-            found.append((score, each, f"{holding}, little or none of the bend remains. It may come from {cause}."))
-    if not found:
-        return passed(f"No unused column explains a bend or reverses the trend ({count(len(unused), 'column')} tried).")
-    _, best, finding = min(found, key=lambda each: each[0])
-    name, spec = sample.name(best.column), sample.spec
-    if best.is_category and spec.group is None:
-        return warning(
-            finding, f"Give each value of {name} a curve of its own.", as_group(spec, best.column), best.column
-        )
-    remedy = Remedy(f"Hold {best.column} fixed", {"covariates": (*spec.covariates, best.column)})
-    return warning(
-        finding, f"Add {name} as a covariate, unless it is itself a result of {words.y}.", remedy, best.column
-    )
+            yield _Explanation(each, score, f"{holding}, little or none of the bend remains. It may come from {cause}.")
 
 
 def _bic(sse: float, df: int, n: int) -> float:

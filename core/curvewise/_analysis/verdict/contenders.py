@@ -27,6 +27,8 @@ LEAST_DISTINCT = 3
 MOST_REFITTED = 20_000
 # A curve that moves by less than this share of y's range is level.
 COLLAPSED = 1e-4
+# A fit is at a true minimum when a further step promises less than this many rows' worth of misfit.
+SETTLED = 1.0
 # A curve swings when it passes y's range by this share of it.
 SWING = 0.5
 SHAPES: tuple[Literal["flat", "straight", "curved"], ...] = ("flat", "straight", "curved")
@@ -117,17 +119,28 @@ def _refit(contender: Contender, data: Data) -> Contender:
     is_least_squares = not (curve.smoother or curve.response or curve.temper or curve.influence)
     if jacobian is None or not is_least_squares or (data.n > MOST_REFITTED and contender.rank == 2):
         return contender
-    # A curve that has collapsed to a level sits at a limit of its parameters, and a step would take it past that limit.
-    if contender.rank == 2 and np.ptp(fit.values) < COLLAPSED * np.ptp(data.y):
+    matrix = jacobian(data)
+    if not np.isfinite(matrix).all() or (contender.rank == 2 and _is_at_limit(fit, matrix)):
         return contender
-    root = np.sqrt(data.weights)
-    matrix = jacobian(data) * root[:, None]
-    lengths = np.maximum(np.linalg.norm(matrix, axis=0), 1e-300)
-    if not np.isfinite(lengths).all():
-        return contender
-    step = np.linalg.lstsq(matrix / lengths, (data.y - fit.values) * root, rcond=1e-8)[0] / lengths
+    step = _step(matrix, data.y - fit.values, data.weights)
     moved = replace(curve, predict=lambda rows: curve.predict(rows) + jacobian(rows) @ step, root=None)
     return Contender(contender.label, own_fit(fit.sample, moved, data))
+
+
+def _is_at_limit(fit: Fitted, jacobian: Array) -> bool:
+    """Whether its parameters can go no further, as when it has collapsed to a line. A step would take it past them."""
+    data, residuals = fit.data, fit.data.y - fit.values
+    if np.ptp(fit.values) < COLLAPSED * np.ptp(data.y):
+        return True
+    promised = data.weights @ (jacobian @ _step(jacobian, residuals, data.weights)) ** 2
+    return bool(promised > SETTLED * (data.weights @ residuals**2) / data.n)
+
+
+def _step(jacobian: Array, residuals: Array, weights: Array) -> Array:
+    root = np.sqrt(weights)
+    matrix = jacobian * root[:, None]
+    lengths = np.maximum(np.hypot.reduce(matrix, axis=0), 1e-300)
+    return np.asarray(np.linalg.lstsq(matrix / lengths, residuals * root, rcond=1e-8)[0] / lengths)
 
 
 def own_fit(sample: Sample, curve: Curve, data: Data) -> Fitted:

@@ -86,6 +86,12 @@ def _rounded(size: float) -> float:
 def _caveats(ruling: Ruling) -> Iterator[str]:
     sample = ruling.sample
     words = sample.words
+    if ruling.pooled is not None:
+        role = "the group" if sample.spec.group is None else "a covariate"
+        yield (
+            f"The overall pattern may come from mixing rows that differ in {sample.name(ruling.pooled)}. "
+            f"Set “{ruling.pooled}” as {role} to compare like with like."
+        )
     if ruling.overruled and ruling.doubt != "wild row":
         label = ruling.overruled.winner.label
         effect = f"would have tipped the choice to “{label}”" if label and label != ruling.recommended else "sways them"

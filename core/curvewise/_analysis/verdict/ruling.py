@@ -7,6 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from curvewise._analysis.checks.residuals import residuals_of
+from curvewise._analysis.checks.unused import pooled_category
 from curvewise._analysis.fit import Fit
 from curvewise._analysis.fitted import Fitted
 from curvewise._analysis.nested import separate_groups
@@ -95,6 +97,18 @@ class Ruling:
             return bool(fit and fit.curve.shape != "flat" and separate_groups(fit, levels=False).p_value < DIFFER_P)
         except CurvewiseError:
             return False
+
+    @cached_property
+    def pooled(self) -> str | None:
+        """An unused category within which y goes the other way, or does not turn."""
+        trend = {"rises": 1, "falls": -1, "turns": 0}.get(self.course.direction)
+        if trend is None or not (self.course.phrase and self.recommended):
+            return None
+        try:
+            with np.errstate(all="ignore"):
+                return pooled_category(residuals_of(self.fit(self.recommended)), trend)
+        except CurvewiseError:
+            return None
 
     def fit(self, label: str) -> Fit:
         fit = self.trials[label].fit

@@ -9,6 +9,7 @@ from scipy import special
 from curvewise._analysis.structure import timeline_of
 from curvewise._analysis.verdict.clusters import UnitNoise
 from curvewise._analysis.verdict.contenders import Contender, Contest
+from curvewise._analysis.verdict.series import series_residuals
 from curvewise._contract.data import Array
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.serial import Timeline, effective_length, fit_arma, is_serial
@@ -90,9 +91,11 @@ def score(
     if not link and min(misfits.values()) <= floor:
         return replace(_priced(contest, _log_squares(misfits, floor, n), n, small_sample=True), is_exact=True)
 
-    timeline, root = timeline_of(sample), np.sqrt(weights)
-    if timeline and is_serial(timeline, root * residuals(contest.line)):
-        return _serial(contest, timeline, {each: timeline.power(root * residuals(each)) for each in misfits}, floor)
+    timeline = timeline_of(sample)
+    if timeline and is_serial(timeline, np.sqrt(weights) * residuals(contest.line)):
+        means = {each: each.fit.scale.mean(values[each]) for each in misfits}
+        noises = series_residuals(contest, timeline, means, kept)
+        return _serial(contest, timeline, {each: timeline.power(noise) for each, noise in noises.items()}, floor)
     if units:
         bend, trend = (max(each, floor, 1e-300) for each in (units.bend, units.trend))
         terms = {each: (misfits[each] - misfits[contest.line]) / (bend if each.rank else trend) for each in misfits}

@@ -15,6 +15,11 @@ def headline(ruling: Ruling) -> str:
     # A headline is repeated on its own, so it carries the one caveat that could overturn it.
     board, overruled = ruling.board, ruling.overruled
     aside = ", once one row is set aside" * bool(board and overruled and overruled.winner.rank != board.winner.rank)
+    if ruling.pooled is not None:
+        category = ruling.sample.name(ruling.pooled)
+        if within := {"rises": "falls", "falls": "rises"}.get(ruling.course.direction):
+            return f"{_movement(ruling)} overall, but {within} among rows with the same {category}."
+        return f"{_movement(ruling)}, but that may come from differences in {category}."
     if ruling.shape == "flat":
         return f"No clear evidence that {words.y} changes {words.along}{aside}."
     is_weak = (

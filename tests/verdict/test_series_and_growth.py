@@ -1,0 +1,48 @@
+"""Verdicts on growth and on wandering series, where weights and ignored rows can mislead the score."""
+
+import numpy as np
+import pytest
+
+import curvewise as cw
+
+SEEDS = range(20)
+YEARS = np.arange(1990, 2020)
+
+
+def verdict(x, y):
+    return cw.compare({"x": x, "y": y}, "x", "y", cv=0).verdict
+
+
+def test_thousandfold_growth_is_not_taken_for_drift():
+    for seed in range(15, 30):
+        found = verdict(YEARS, np.exp(np.random.default_rng(seed).normal(0.25 * (YEARS - 1990), 0.2)))
+        assert found.direction == "rises" and found.recommended != "Flat"
+
+
+def test_the_peak_of_a_random_walk_is_no_wild_row():
+    walks = (np.exp(np.random.default_rng(seed).normal(0, 0.5, 80).cumsum()) for seed in SEEDS)
+    assert not any("hides this" in verdict(1940 + np.arange(80), walk).reason for walk in walks)
+
+
+def test_a_wild_row_in_a_wandering_series_is_still_found():
+    x = np.arange(200)
+    y = 0.2 * x + np.convolve(np.random.default_rng(0).normal(size=204), np.ones(5) / 5**0.5, "valid")
+    y[120] += 500
+    assert "row 120" in verdict(x, y).named_row
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_growth_that_never_slows_is_no_s_curve(sign):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 100)
+    comparison = cw.compare({"x": x, "y": rng.normal(20 + sign * 2 ** (x / 1.4), 4)}, "x", "y", cv=0)
+    assert comparison.verdict.recommended == "Exponential from a baseline"
+    assert f"{'above' if sign > 0 else 'below'} its baseline doubles" in comparison.verdict.reason
+    (doubling,) = comparison.recommended.quantities.itertuples()
+    assert doubling.low < 1.4 < doubling.high
+
+
+def test_a_curve_that_has_collapsed_to_a_line_gets_no_credit_for_a_bend():
+    x = np.arange(80.0)
+    scores = verdict(x, (5 + x**2 / 5) * np.exp(np.random.default_rng(1).normal(0, 0.1, 80))).scores
+    assert scores["Approach to a limit"] > scores["Straight line"] > scores["Quadratic"]
