@@ -8,11 +8,9 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from curvewise import plugin
+from curvewise_plugins._zero import is_far_from_zero
 
 LABELS = {"x": "Log of x", "y": "Log of y", "both": "Log of both"}
-
-# Over a smaller ratio, as among calendar years, the log of x is a straight line and "each 1% rise" means nothing.
-NARROW = 1.1
 
 
 @dataclass(frozen=True)
@@ -44,8 +42,7 @@ def label(options: Options) -> str:
 
 @plugin.hookimpl
 def candidates(data: plugin.Data) -> list[Options]:
-    low, high = data.x_range
-    return [Options("y")] if high < NARROW * low else [Options("x"), Options("y"), Options("both")]
+    return [Options("y")] if is_far_from_zero(data) else [Options("x"), Options("y"), Options("both")]
 
 
 @plugin.hookimpl

@@ -260,7 +260,7 @@ def test_sentences_give_the_half_life_and_find_no_peak_in_noise():
 @pytest.mark.parametrize(
     ("x", "sigmoid"), [(np.linspace(0, 10, 40), "logistic4"), (np.geomspace(0.01, 100, 40), "hill")]
 )
-def test_a_default_comparison_holds_four_curves_that_all_fit_a_line(x, sigmoid):
+def test_a_default_comparison_holds_five_curves_that_all_fit_a_line(x, sigmoid):
     comparison = cw.compare(pd.DataFrame({"x": x, "y": 2 * x + noise(0.3, 40)}), x="x", y="y")
     rows = comparison.table[comparison.table.family == "nls"]
     curves = {comparison.fits[label].model.options["curve"] for label in rows.model}

@@ -65,8 +65,9 @@ def test_a_small_group_with_hardly_an_event_does_not_differ(distribution, events
     assert fit.coefficients.query("group == 'b' and term == 'x'").p_value.item() > 0.05
 
 
-def test_calendar_years_are_not_logged():
+def test_calendar_years_are_not_measured_from_zero():
     years = np.arange(1999, 2024)
     growth = np.exp(np.random.default_rng(0).normal(0.1 * (years - 1999), 0.1))
     fits = cw.compare({"year": years, "y": growth}, "year", "y", cv=0).fits
     assert [label for label in fits if label.startswith("Log")] == ["Log of y"]
+    assert "Michaelis–Menten" not in fits and "Approach to a limit" in fits

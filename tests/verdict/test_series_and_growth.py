@@ -46,3 +46,30 @@ def test_a_curve_that_has_collapsed_to_a_line_gets_no_credit_for_a_bend():
     x = np.arange(80.0)
     scores = verdict(x, (5 + x**2 / 5) * np.exp(np.random.default_rng(1).normal(0, 0.1, 80))).scores
     assert scores["Approach to a limit"] > scores["Straight line"] > scores["Quadratic"]
+
+
+@pytest.mark.parametrize(("power", "expected"), [(1, "Straight line"), (0.75, "Log of both")])
+def test_x_and_y_that_span_decades(power, expected):
+    right = 0
+    for seed in SEEDS:
+        rng = np.random.default_rng(seed)
+        x = 10 ** rng.uniform(-1, 3.5, 60)
+        right += verdict(x, x**power * rng.lognormal(0, 0.6, 60)).recommended == expected
+    assert right >= 17
+
+
+def test_a_cubic_through_two_stray_rows_is_not_recommended():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 50)
+    assert verdict(np.r_[x, 400, 2500], np.r_[rng.normal(3 + 5 * x, 6), 3, 14]).recommended != "Cubic"
+
+
+def test_the_headline_says_which_way_a_drifting_series_went():
+    told = 0
+    for seed in SEEDS:
+        y = np.random.default_rng(seed).normal(size=60).cumsum()
+        found = verdict(1950 + np.arange(60), y)
+        if "chance drift" in found.headline:
+            assert found.direction == "none" and ("went up" in found.headline) == (y[30:].mean() > y[:30].mean())
+            told += 1
+    assert told >= 3

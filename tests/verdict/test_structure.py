@@ -146,3 +146,10 @@ def test_an_ordinary_category_is_not_taken_for_a_repeated_unit():
     verdict = cw.compare({"x": x, "y": y, "type": np.array(list("abcdef"))[kind]}, "x", "y", cv=0).verdict
     assert verdict.shape == "curved"
     assert "cluster" not in " ".join([verdict.reason, *verdict.notes])
+
+
+def test_answers_picked_from_a_list_are_not_copies(rng):
+    rating = rng.integers(1, 6, 1500)
+    amount = np.array([0, 2, 5, 20, 50, 100, 250])[np.clip(np.round(rng.normal(2 + rating / 3, 2)), 0, 6).astype(int)]
+    assert line(rating, amount).errors == "robust"
+    assert cw.compare({"x": rating, "y": amount}, "x", "y", cv=0).verdict.direction == "rises"

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from curvewise._contract.data import Codes, Data
+from curvewise._contract.data import Array, Codes, Data
 from curvewise._data.sample import Sample
 
 # About this many rows are looked at first, so that a large table without copies costs one pass.
@@ -14,6 +14,8 @@ PROBE = 2000
 LEAST_VALUES = 6
 # Rounding makes copies by chance, but then it also leaves more than this share of rows one step from another.
 MOST_NEIGHBOURS = 0.25
+# So do answers picked from a list. True copies leave at most this share of the different rows that chance would.
+MOST_OF_CHANCE = 0.75
 
 
 def with_copies_as_units(sample: Sample) -> Sample:
@@ -55,4 +57,13 @@ def _copies(data: Data) -> Codes | None:
         return None
     step = np.diff(np.unique(y)).min()
     is_neighbour = (different[1:, :-1] == different[:-1, :-1]).all(axis=1) & (np.diff(y) < 1.5 * step)
-    return None if is_neighbour.mean() > MOST_NEIGHBOURS else units
+    if is_neighbour.mean() > MOST_NEIGHBOURS or len(sizes) > MOST_OF_CHANCE * _different_by_chance(different, sizes):
+        return None
+    return units
+
+
+def _different_by_chance(different: Array, sizes: Codes) -> int:
+    """How many different rows there would be if y were shuffled. The rows come sorted, with y last."""
+    place = np.cumsum(np.r_[True, (different[1:, :-1] != different[:-1, :-1]).any(axis=1)])
+    y = np.random.default_rng(0).permutation(np.repeat(pd.factorize(different[:, -1])[0], sizes))
+    return len(pd.unique(np.repeat(place, sizes) * len(sizes) + y))

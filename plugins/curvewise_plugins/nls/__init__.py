@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 import numpy as np
 
 from curvewise import plugin
+from curvewise_plugins._zero import is_far_from_zero
 from curvewise_plugins.nls.catalogue import CATALOGUE, fit_named
 from curvewise_plugins.nls.mechanism import Axis, Mechanism, Quantities
 from curvewise_plugins.nls.phrases import is_known
@@ -99,7 +100,8 @@ def candidates(data: plugin.Data) -> list[Options]:
         doses = Axis(np.unique(data.sorted().x[:: 1 + len(data.x) // 2000])).positive
         low, high = np.quantile(doses, 0.1, method="lower"), np.quantile(doses, 0.9, method="higher")
         sigmoid = "hill" if high > DECADES * low else sigmoid
-    return [Options(curve) for curve in ("asymptotic", "accelerating", "michaelis_menten", sigmoid, "oral_dose")]
+    usual = [Options(curve) for curve in ("asymptotic", "accelerating", "michaelis_menten", sigmoid, "oral_dose")]
+    return [each for each in usual if not (each.named.needs_zero and is_far_from_zero(data))]
 
 
 @plugin.hookimpl

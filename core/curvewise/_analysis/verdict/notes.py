@@ -123,9 +123,8 @@ def _formula_cost(ruling: Ruling, formula: str) -> str:
     opening = f"{best} “{formula}”: its typical {kind} is {words.y_by(theirs)}"
     if not theirs > 1.001 * ours > 0:
         return f"{opening}, which is no more than that of “{labels[1]}”."
-    return (
-        f"{opening}, {number(_rounded(100 * (theirs / ours - 1)))}% more than the {words.y_by(ours)} of “{labels[1]}”."
-    )
+    more = "far" if theirs > 10 * ours else f"{number(_rounded(100 * (theirs / ours - 1)))}%"
+    return f"{opening}, {more} more than the {words.y_by(ours)} of “{labels[1]}”."
 
 
 def _final_test(ruling: Ruling, label: str, rows: int) -> str:

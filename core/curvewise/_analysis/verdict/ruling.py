@@ -20,6 +20,7 @@ from curvewise._analysis.verdict.contenders import Contest, gather
 from curvewise._analysis.verdict.direction import Course, course_of
 from curvewise._analysis.verdict.scoring import OVERWHELMING, Board, score
 from curvewise._analysis.verdict.second_looks import common_trend, unproven_curve, without_imitation
+from curvewise._analysis.verdict.weighting import weighted
 from curvewise._analysis.verdict.wild_row import without_lone_unit, without_wild_row
 from curvewise._contract.errors import CurvewiseError, NotApplicable
 from curvewise._data import words
@@ -141,7 +142,7 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     if (course := _separation(sample)) is not None:
         return Ruling(sample, trials, "separation", course=course)
     try:
-        contest = gather(sample, {label: trial.fit for label, trial in trials.items() if trial.fit})
+        contest = weighted(gather(sample, {label: trial.fit for label, trial in trials.items() if trial.fit}))
         units = None if sample.cluster is None else unit_noise(contest, sample.cluster)
     except NotApplicable as refusal:
         return Ruling(sample, trials, "no line", obstacle=str(refusal))
@@ -187,9 +188,17 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
         doubt == "unconfirmed" and (course.direction == "cycles" or not _is_seconded(board))
     )
     if may_be_straight and course.direction in ("turns", "cycles"):
-        # A turn is a claim of a curve. What is left is the line's direction, if the line has earned one.
-        course = course_of(contest.line.fit) if by_unit.best(0) - by_unit.best(1) >= STRONG else Course()
+        course = _plain_course(contest, by_unit)
     return replace(ruling, doubt=doubt, course=course, unit=unit, black_box=black_box)
+
+
+def _plain_course(contest: Contest, board: Board) -> Course:
+    """A turn is a claim of a curve. What is left is the direction of the line or the best curve, if that is earned."""
+    if board.best(0) - board.best(1) >= STRONG:
+        return course_of(contest.line.fit)
+    best = min((each for each in board.scores if not each.fit.curve.period), key=board.scores.__getitem__)
+    course = course_of(best.fit) if board.best(0) - board.scores[best] >= STRONG else Course()
+    return course if course.direction in ("rises", "falls") else Course()
 
 
 def _witnesses(contest: Contest, board: Board) -> list[Fitted]:

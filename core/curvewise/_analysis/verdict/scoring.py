@@ -9,8 +9,7 @@ from scipy import special
 from curvewise._analysis.structure import timeline_of
 from curvewise._analysis.verdict.clusters import UnitNoise
 from curvewise._analysis.verdict.contenders import Contender, Contest
-from curvewise._analysis.verdict.series import series_residuals
-from curvewise._contract.data import Array
+from curvewise._contract.data import Array, Data
 from curvewise._numerics.links import LINKS
 from curvewise._numerics.serial import Timeline, effective_length, fit_arma, is_serial
 
@@ -22,8 +21,8 @@ OVERWHELMING = 10.0
 CURVE_PRICE = 4.0
 # Where not even a line beats the flat fit, a curve spends two or more parameters on one claim, and pays this on top.
 NO_TREND_PRICE = 2.0
-# No row can tell against a curve that swings between them, so it needs an overwhelming lead.
-SWING_PRICE = 10.0
+# No row can tell against a curve that swings between them, so it pays 10 for each half of y's range that it strays.
+SWING, SWING_PRICE, MOST_SWINGS = 0.5, 10.0, 10
 # A cycle that a search found pays twice, being a claim on top of a curve, and three times if it comes round fewer
 # times than this, since any two bumps look like a cycle.
 LEAST_REPEATS = 2.5
@@ -77,25 +76,32 @@ def score(
     values = {each: each.fit.values for each in contest.contenders} if values is None else values
     link = LINKS.get(data.distribution)
     n = data.n if kept is None else float(kept.sum())
-    weights, prior = (each if kept is None else each * kept for each in (contest.weights, data.weights))
+    # Under weights that follow y, a flat fit could pass steep growth off as widening noise. In logs it cannot.
+    in_logs = contest.is_proportional and units is None
+    weights = data.weights if in_logs else contest.weights
+    weights, prior = (each if kept is None else each * kept for each in (weights, data.weights))
 
     def residuals(contender: Contender) -> Array:
-        return data.y - contender.fit.scale.mean(values[contender])
+        means = contender.fit.scale.mean(values[contender])
+        if not in_logs:
+            return data.y - means
+        logs = np.log(data.y / np.maximum(means, sample.y_range[0] / 2))
+        return np.asarray(logs - np.average(logs, weights=weights))
 
     def squares(contender: Contender) -> float:
         return float(weights @ residuals(contender) ** 2)
 
     misfits = {each: float(prior @ link.loss(data.y, values[each])) if link else squares(each) for each in values}
     misfits = {each: misfit for each, misfit in misfits.items() if np.isfinite(misfit)}
-    floor = EXACT * (squares(contest.flat) if link else misfits[contest.flat]) + ROUNDING * float(weights @ data.y**2)
+    size = weights.sum() if in_logs else weights @ data.y**2
+    floor = EXACT * (squares(contest.flat) if link else misfits[contest.flat]) + ROUNDING * float(size)
     if not link and min(misfits.values()) <= floor:
         return replace(_priced(contest, _log_squares(misfits, floor, n), n, small_sample=True), is_exact=True)
 
-    timeline = timeline_of(sample)
-    if timeline and is_serial(timeline, np.sqrt(weights) * residuals(contest.line)):
-        means = {each: each.fit.scale.mean(values[each]) for each in misfits}
-        noises = series_residuals(contest, timeline, means, kept)
-        return _serial(contest, timeline, {each: timeline.power(noise) for each, noise in noises.items()}, floor)
+    timeline, root = timeline_of(sample), np.sqrt(weights)
+    if timeline and is_serial(timeline, root * residuals(contest.line)):
+        powers = {each: timeline.power(_bridged(timeline, data, root * residuals(each), kept)) for each in misfits}
+        return _serial(contest, timeline, powers, floor)
     if units:
         bend, trend = (max(each, floor, 1e-300) for each in (units.bend, units.trend))
         terms = {each: (misfits[each] - misfits[contest.line]) / (bend if each.rank else trend) for each in misfits}
@@ -120,7 +126,8 @@ def _price(contender: Contender, n: float, small_sample: bool, serial: bool = Fa
     claims = (contender.rank == 2) * (1 + serial)
     if curve.period and curve.search_cost:
         claims = 2 + (high - low < LEAST_REPEATS * curve.period)
-    return k * each + correction + curve.search_cost + CURVE_PRICE * claims + SWING_PRICE * contender.swings
+    swings = int(min(contender.swing / SWING, MOST_SWINGS))
+    return k * each + correction + curve.search_cost + CURVE_PRICE * claims + SWING_PRICE * swings
 
 
 def _priced(contest: Contest, terms: Scores, n: float, small_sample: bool) -> Board:
@@ -140,6 +147,15 @@ def _priced(contest: Contest, terms: Scores, n: float, small_sample: bool) -> Bo
         if (special.fdtrc(extra, left, ratio) if small_sample else special.chdtrc(extra, gain)) < SMOOTH_P:
             return replace(board, scores=board.scores | {smooth: board.scores[leader]})
     return board
+
+
+def _bridged(timeline: Timeline, data: Data, residuals: Array, kept: Array | None) -> Array:
+    """A zero would be a jolt in a wandering series, so an ignored row takes after its neighbours."""
+    if kept is None:
+        return residuals
+    row = kept.argmin()
+    near = (kept > 0) & (data.group == data.group[row]) & (np.abs(timeline.slot - timeline.slot[row]) <= 1)
+    return np.where(kept > 0, residuals, residuals[near].sum() / max(near.sum(), 1))
 
 
 def _serial(

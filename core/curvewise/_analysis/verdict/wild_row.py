@@ -7,8 +7,9 @@ from scipy import special
 
 from curvewise._analysis.fitted import Fitted
 from curvewise._analysis.verdict.clusters import UnitNoise
-from curvewise._analysis.verdict.contenders import SOLVERS, Contender, Contest, own_fit, reweighted
+from curvewise._analysis.verdict.contenders import SOLVERS, Contender, Contest, own_fit
 from curvewise._analysis.verdict.scoring import Board, score
+from curvewise._analysis.verdict.weighting import reweighted
 from curvewise._contract.data import Array, Codes
 from curvewise._contract.errors import NotApplicable
 from curvewise._numerics.smooth import penalised_smooth

@@ -2,12 +2,16 @@
 
 import re
 
+import numpy as np
+
 from curvewise._analysis.verdict.reading import reading
 from curvewise._analysis.verdict.ruling import STRONG, Ruling
 from curvewise._data.words import count
 from curvewise._numerics.links import on_scale
 
 NUMBERS = {2: "two", 3: "three"}
+# With a correlation this strong, anyone can see which way a series went.
+PLAIN = 0.7
 
 
 def headline(ruling: Ruling) -> str:
@@ -29,9 +33,21 @@ def headline(ruling: Ruling) -> str:
         return f"{_movement(ruling)}, but the evidence is weak."
     if ruling.shape != "unclear":
         return f"{_shape(ruling)}{aside}."
+    if way := _drifted(ruling):
+        return f"{_subject(ruling)} went {way} {words.along}, but chance drift could do that."
     if ruling.course.direction == "none":
         return f"The data do not settle how {words.y} changes {words.along}."
     return f"{_movement(ruling)}, but the shape is unclear."
+
+
+def _drifted(ruling: Ruling) -> str:
+    """The way that a drifting series plainly went, in every group. To say nothing of it would defy the chart."""
+    board = ruling.board
+    if board is None or ruling.doubt != "drift" or ruling.course.direction != "none" or ruling.sample.terms:
+        return ""
+    with np.errstate(all="ignore"):
+        likeness = np.array([np.corrcoef(rows.x, rows.y)[0, 1] for rows in ruling.sample.data.by_group()])
+    return "up" if (likeness > PLAIN).all() else "down" if (likeness < -PLAIN).all() else ""
 
 
 def _could_be_level(ruling: Ruling) -> bool:
@@ -83,12 +99,16 @@ def _is_outdone(ruling: Ruling) -> bool:
     )
 
 
+def _subject(ruling: Ruling) -> str:
+    """A column's own name stays as typed. Words given for it take a capital, unless they are such as pH."""
+    words = ruling.sample.words
+    is_phrase = words.y != str(ruling.sample.spec.y) and re.match(r"[a-z]{3,}( |$)", words.y)
+    return words.start(words.y) if is_phrase else words.y
+
+
 def _movement(ruling: Ruling) -> str:
     """Such as "Yield rises with dose"."""
-    sample, course, along = ruling.sample, ruling.course, ruling.sample.words.along
-    # A column's own name stays as typed. Words given for it take a capital, unless they are such as pH.
-    is_phrase = sample.words.y != str(sample.spec.y) and re.match(r"[a-z]{3,}( |$)", sample.words.y)
-    y = sample.words.start(sample.words.y) if is_phrase else sample.words.y
+    sample, course, y, along = ruling.sample, ruling.course, _subject(ruling), ruling.sample.words.along
     if course.phrase:
         return f"{y} {course.phrase}" + ("" if course.direction == "cycles" else f" {along}")
     if sample.spec.group is None:
