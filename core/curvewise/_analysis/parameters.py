@@ -97,6 +97,13 @@ class Parameters:
             pairs = dict(found or {}).items()
             return {name: each if isinstance(each, Quantity) else Quantity(float(each)) for name, each in pairs}
 
+    def period(self, group: int, name: str = "period") -> float | None:
+        """One group's cycle length, from the family's quantity of this name if any. None if it does not repeat."""
+        shortest = self.fitted.curve.period
+        named = self.quantities(group) if shortest else {}
+        found = named.get(name) or named.get("period")
+        return float(found.value) if found else shortest
+
     def quantity(self, name: str, group: int) -> Estimate:
         """By the delta method or, when it rests on one coefficient alone, by mapping that coefficient's interval."""
         named = self.quantities(group)

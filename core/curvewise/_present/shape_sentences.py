@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from curvewise._analysis.parameters import Parameters
 from curvewise._analysis.view import GroupFit
 
 # A turn with less than this share of the rows beyond it is near the edge.
@@ -18,11 +19,11 @@ def overall_change(view: GroupFit) -> str:
     if view.data.n >= TRIMMED_FROM and len(view.distinct_x) > 20 and not view.data.x_is_date:
         inner = np.quantile(view.data.x, [0.05, 0.95], method="nearest").tolist()
         low, high = inner if 0 < inner[1] - inner[0] < 0.8 * (high - low) else (low, high)
-    if view.curve.period:  # whole cycles, so that the change is the trend's alone
-        high = low + max((high - low) // view.curve.period, 1) * view.curve.period
+    if period := Parameters(view.whole).period(view.group):  # whole cycles, so that the change is the trend's alone
+        high = low + max((high - low) // period, 1) * period
     change = view.contrast(low, high)
-    if view.curve.period and abs(change.value) <= 1e-9 * np.ptp(view.data.y):
-        low, high = _extremes(view)
+    if period and abs(change.value) <= 1e-9 * np.ptp(view.data.y):
+        low, high = _extremes(view, period)
         change = view.contrast(low, high)
     doubt = "" if change.excludes_zero or np.isnan(change.low) else ", which could also be no change at all"
     if words.is_time:
@@ -35,10 +36,10 @@ def overall_change(view: GroupFit) -> str:
     )
 
 
-def _extremes(view: GroupFit) -> list[float]:
+def _extremes(view: GroupFit, period: float) -> list[float]:
     """Where a cycle with no trend is lowest and highest, in order of x."""
     low, high = view.x_range
-    x = np.linspace(low, min(low + (view.curve.period or np.inf), high), 200)
+    x = np.linspace(low, min(low + period, high), 200)
     means = view.effects.mean(x)
     return sorted([float(x[means.argmin()]), float(x[means.argmax()])])
 

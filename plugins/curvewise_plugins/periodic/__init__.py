@@ -9,7 +9,7 @@ import numpy as np
 from curvewise import plugin
 from curvewise_plugins._searching import take_turns
 from curvewise_plugins.periodic import panels, sentences
-from curvewise_plugins.periodic.cycle import Cycle, amplitudes, basis, peak, phase_origin
+from curvewise_plugins.periodic.cycle import Cycle, amplitudes, basis, main_harmonic, peak, phase_origin
 from curvewise_plugins.periodic.search import BINS_PER_CYCLE, Wanted, resolution, search, stands_out
 from curvewise_plugins.periodic.survey import Survey
 
@@ -128,11 +128,16 @@ def _peak_at(curve: plugin.Curve, survey: Survey, searched: bool) -> plugin.Coef
 
 @plugin.hookimpl
 def quantities(params: Mapping[str, float], options: Options) -> dict[str, plugin.Quantity]:
-    return {
-        "period": plugin.Quantity(params["period"] if options.period == "auto" else options.period, testable=False),
-        "amplitude": plugin.Quantity(float(np.hypot(params["cos_1"], params["sin_1"])), testable=False),
+    period = params["period"] if options.period == "auto" else options.period
+    waves = amplitudes(np.array([value for term, value in params.items() if term.startswith(("cos_", "sin_"))]))
+    found = {
+        "period": plugin.Quantity(period, testable=False),
+        "amplitude": plugin.Quantity(float(abs(waves[0])), testable=False),
         "peak_at": plugin.Quantity(params["peak_at"], testable=False, on_x=True),
     }
+    if (main := main_harmonic(waves)) > 1:
+        found["main_period"] = plugin.Quantity(period / main, testable=False)
+    return found
 
 
 @plugin.hookimpl

@@ -106,6 +106,13 @@ def amplitudes(cos_and_sin: Array) -> Complex:
     return cos_and_sin[::2] - 1j * cos_and_sin[1::2]
 
 
+def main_harmonic(of: Complex) -> int:
+    """The one that the eye sees: the first, unless a third or higher holds most of the cycle."""
+    powers = np.abs(of) ** 2
+    strongest = int(powers.argmax()) + 1
+    return strongest if strongest >= 3 and powers.max() > powers.sum() / 2 else 1
+
+
 def height(of: Complex, turns: Array, derivative: int = 0) -> Array:
     """The cycle about its trend, or a derivative of it by the turns."""
     rates = (2j * np.pi * np.arange(1, len(of) + 1)) ** derivative

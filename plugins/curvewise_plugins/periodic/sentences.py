@@ -1,15 +1,15 @@
 """What a cycle says."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
 from curvewise import plugin
-from curvewise_plugins._evidence import evidence_for, is_clear, say_change
+from curvewise_plugins._evidence import is_clear, say_change
 from curvewise_plugins.periodic import calendar
+from curvewise_plugins.periodic.cycle import main_harmonic
+from curvewise_plugins.periodic.evidence import chance_of_noise, may_follow_bunches
 from curvewise_plugins.periodic.reading import Reading
-from curvewise_plugins.periodic.search import frequency_limits
 
 # A wave seen fewer times than this could be any slow rise and fall.
 FEW_CYCLES = 2.5
@@ -19,22 +19,7 @@ VAGUE_PEAK = 0.5
 NEARBY_ROWS = 36
 # When more times than this tie for the top or the bottom, it is a plateau and none is named.
 MOST_TIED = 3
-# Rows come in bunches when this many share each x, and fewer than this share of the steps along x are the usual one.
-BUNCH, EVEN_SHARE = 5, 0.5
 UNPLACED = "peaks at a point that the rows do not determine"
-
-
-def chance_of_noise(reading: Reading) -> float:
-    """The p-value of the cycle against the trend alone, allowing for the choice of period and harmonics."""
-    survey, cycle = reading.survey, reading.survey.cycle
-    evidence = evidence_for(reading.fit, survey.bases(), reading.wave_terms, survey.bases(replace(cycle, harmonics=0)))
-    tries = 1.0
-    if reading.searched:
-        slowest, fastest = frequency_limits(survey.rows)
-        tries = evidence.tries_along(2 * np.pi * float(survey.rows.x.std()) * (fastest - slowest) * cycle.harmonics)
-    # With 1/(h·(h + 1)) of the risk spent on h harmonics, all their numbers together spend it once.
-    choices = cycle.harmonics * (cycle.harmonics + 1) if reading.fit.whole.model.options["harmonics"] == "auto" else 1
-    return min(evidence.p_value * tries * choices, 1.0)
 
 
 def about(fit: plugin.GroupFit) -> Iterator[str]:
@@ -49,10 +34,10 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
         yield plugin.Doubt(
             f"There is no clear evidence that {words.y} follows a cycle with a period of {length} ({tested})."
         )
-    elif reading.searched and _is_bunched(fit):
+    elif reading.searched and may_follow_bunches(reading):
         yield plugin.Doubt(
             f"A wave with a period of {length} fits {words.y}, but it may not be a real cycle: the rows share "
-            f"{len(fit.distinct_x):,} uneven values of {words.x}, whose chance differences a wave can follow."
+            f"{len(fit.distinct_x):,} values of {words.x}, whose chance differences a wave can follow."
         )
     elif cycles < FEW_CYCLES and reading.searched:
         yield (
@@ -68,7 +53,10 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
             if reading.searched:
                 yield f"Its period is {words.amount(period * (1 / named.unit_days), named.unit)}."
         else:
-            yield f"There is a cycle in {words.y}, which repeats along {words.x} with a period of {words.x_by(period)}."
+            yield (
+                f"There is a cycle in {words.y}, which repeats along {words.x} with a period of {words.x_by(period)}"
+                f"{_quicker_wave(reading)}."
+            )
             yield from _highs_and_lows(reading, None, "It")
         yield f"The evidence of a cycle is clear ({tested})."
         if cycles < FEW_CYCLES:
@@ -79,11 +67,10 @@ def about(fit: plugin.GroupFit) -> Iterator[str]:
         yield _trend(reading)
 
 
-def _is_bunched(fit: plugin.GroupFit) -> bool:
-    """Rows that share an arbitrary x, such as a school's rating, likely share more than x, which the test ignores."""
-    steps = np.diff(fit.distinct_x)
-    is_even = np.isclose(steps, np.median(steps), rtol=0.15).mean() >= EVEN_SHARE
-    return not fit.words.is_time and not is_even and fit.data.n >= BUNCH * len(fit.distinct_x)
+def _quicker_wave(reading: Reading) -> str:
+    if (main := main_harmonic(reading.waves)) == 1:
+        return ""
+    return f", though most of it is a quicker wave with a period of {reading.fit.words.x_by(reading.period / main)}"
 
 
 def _highs_and_lows(reading: Reading, named: calendar.Named | None, subject: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from curvewise._analysis.effects import Effects
 from curvewise._analysis.fitted import Fitted
+from curvewise._analysis.parameters import Parameters
 from curvewise._contract.data import Array
 
 Direction = Literal["rises", "falls", "turns", "cycles", "none"]
@@ -23,6 +24,8 @@ SLIGHT = 0.25
 # With this few values of x, the curve between them is the model's guess.
 FEW_VALUES = 20
 LEAST_CYCLES, LEAST_PER_CYCLE = 1.9, 4
+# Groups share a period when theirs are within this ratio.
+SAME_PERIOD = 1.1
 
 
 @dataclass(frozen=True)
@@ -82,22 +85,12 @@ def _supported_grid(effects: Effects) -> Array:
 
 def _course(effects: Effects, rivals: Sequence[Fitted]) -> tuple[Course, Array]:
     """One group's course, and the two ends of its largest move."""
-    x, period = _supported_grid(effects), effects.fitted.curve.period
+    x, period = _supported_grid(effects), Parameters(effects.fitted).period(effects.group)
     y = effects.mean(x)
     (rise, up), (fall, down) = _largest_rise(y), _largest_rise(-y)
     main, other = (x[up], x[down]) if rise >= fall else (x[down], x[up])
     if period and x[-1] - x[0] >= LEAST_CYCLES * period:
-        cycle = np.linspace(0, period, 24, endpoint=False)
-        first, last = effects.mean(x[0] + cycle), effects.mean(x[-1] - cycle)
-        trend = last.mean() - first.mean()
-        # Between the rows of a quarterly series the wave is free to swing, so its height is read at the rows.
-        distinct = effects.fitted.sample.distinct_x[effects.group]
-        swing = np.ptp(effects.mean(distinct[: max(distinct.searchsorted(x[0] + period), LEAST_PER_CYCLE)]))
-        on = f" on a {'rising' if trend > 0 else 'falling'} trend" if abs(trend) > swing / 2 else ""
-        words = effects.fitted.sample.words
-        length = words.x_by(period)
-        length += "" if words.x_unit or words.is_time else f" unit{'s' * (length != '1')} of {words.x}"
-        return Course("cycles", f"moves in a cycle of about {length}{on}"), main
+        return Course("cycles", _cycles(effects, period, x[0], x[-1])), main
     if not max(rise, fall) > 0:
         return Course(), main
     shared = (_turn_share(Effects(each, effects.group).mean(x)) >= SMALL_TURN for each in (effects.fitted, *rivals))
@@ -106,6 +99,28 @@ def _course(effects: Effects, rivals: Sequence[Fitted]) -> tuple[Course, Array]:
     ):
         return Course("rises", "rises") if rise > fall else Course("falls", "falls"), main
     return Course("turns", _turns(y, min(rise, fall) / 2, rises_first=up[0] < down[0])), main
+
+
+def _cycles(effects: Effects, period: float, low: float, high: float) -> str:
+    fit, cycle = effects.fitted, np.linspace(0, period, 24, endpoint=False)
+    trend = effects.mean(high - cycle).mean() - effects.mean(low + cycle).mean()
+    # Between the rows of a quarterly series the wave is free to swing, so its height is read at the rows.
+    distinct = fit.sample.distinct_x[effects.group]
+    swing = np.ptp(effects.mean(distinct[: max(distinct.searchsorted(low + period), LEAST_PER_CYCLE)]))
+    on = f" on a {'rising' if trend > 0 else 'falling'} trend" if abs(trend) > swing / 2 else ""
+    return f"moves in {_lengths(fit)}{on}"
+
+
+def _lengths(fit: Fitted) -> str:
+    """The same words for every group, so that the groups can share a course."""
+    parameters, groups, words = Parameters(fit), range(len(fit.sample.groups)), fit.sample.words
+    whole, seen = (np.array([parameters.period(group, name) for group in groups]) for name in ("period", "main_period"))
+    if seen.max() > SAME_PERIOD * seen.min():
+        return "cycles of different lengths"
+    length = words.x_by(float(np.median(seen)))
+    length += "" if words.x_unit or words.is_time else f" unit{'s' * (length != '1')} of {words.x}"
+    within = f", within one of {words.x_by(float(np.median(whole)))}" * bool((whole > seen).all())
+    return f"a cycle of about {length}{within}"
 
 
 def _turn_share(y: Array) -> float:

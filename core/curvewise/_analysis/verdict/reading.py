@@ -13,7 +13,7 @@ from curvewise._analysis.verdict.direction import Course
 from curvewise._analysis.verdict.ruling import Ruling
 from curvewise._analysis.view import GroupFit
 from curvewise._contract.errors import CurvewiseError
-from curvewise._data.words import Aside
+from curvewise._data.words import Aside, Doubt
 from curvewise._numerics.baselines import line
 
 # When x spans this ratio, and doublings account for this share of what the winner explains, they are its summary.
@@ -31,7 +31,8 @@ def reading(ruling: Ruling, label: str) -> str:
             return view.for_group(said)
         if formula in ruling.shortlist and (other := ruling.fit(formula)).curve.shape == "curved":
             theirs = other.groups[view.group]
-            if Parameters(other).quantities(0) and (said := theirs.for_group(_own(theirs))):
+            is_sure = Parameters(other).quantities(0) and not isinstance(theirs.first_sentence, Doubt)
+            if is_sure and (said := theirs.for_group(_own(theirs))):
                 return f"By the best formula, “{formula}”, {view.words.continued(said)}"
         return view.for_group(_overall(view) if course.direction in ("rises", "falls") else _own(view))
     except CurvewiseError:

@@ -19,11 +19,16 @@ from curvewise._analysis.verdict.clusters import unit_noise
 from curvewise._analysis.verdict.contenders import Contest, gather
 from curvewise._analysis.verdict.direction import Course, course_of
 from curvewise._analysis.verdict.scoring import OVERWHELMING, Board, score
-from curvewise._analysis.verdict.second_looks import common_trend, unproven_curve, without_imitation
+from curvewise._analysis.verdict.second_looks import (
+    common_trend,
+    is_doubted,
+    unproven_curve,
+    without_doubted_cycle,
+    without_imitation,
+)
 from curvewise._analysis.verdict.weighting import weighted
 from curvewise._analysis.verdict.wild_row import without_lone_unit, without_wild_row
 from curvewise._contract.errors import CurvewiseError, NotApplicable
-from curvewise._data import words
 from curvewise._data.sample import Sample
 
 Shape = Literal["flat", "straight", "curved", "unclear"]
@@ -122,9 +127,11 @@ class Ruling:
             return None
         # Waves can mimic any curve, so a cycle is offered only for a series, whose data cannot rule it out.
         cycles = self.shortlist if is_time_like(self.sample) else ()
-        able = (label for label in self.scores if label in cycles or not self.fit(label).curve.period)
-        fits = ((label, self.fit(label)) for label in able)
-        return next((label for label, fit in fits if fit.curve.shape != "flat" and _is_formula(fit)), None)
+        for label, fit in ((label, self.fit(label)) for label in self.scores):
+            is_able = not fit.curve.period or (label in cycles and not is_doubted(fit))
+            if is_able and fit.curve.shape != "flat" and _is_formula(fit):
+                return label
+        return None
 
 
 def _is_formula(fit: Fit) -> bool:
@@ -141,8 +148,9 @@ def _is_formula(fit: Fit) -> bool:
 def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     if (course := _separation(sample)) is not None:
         return Ruling(sample, trials, "separation", course=course)
+    fits = {label: trial.fit for label, trial in trials.items() if trial.fit}
     try:
-        contest = weighted(gather(sample, {label: trial.fit for label, trial in trials.items() if trial.fit}))
+        contest = weighted(gather(sample, fits))
         units = None if sample.cluster is None else unit_noise(contest, sample.cluster)
     except NotApplicable as refusal:
         return Ruling(sample, trials, "no line", obstacle=str(refusal))
@@ -156,7 +164,7 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     lead, shared = common_trend(contest, units, board, ruling.wild_row) if ruling.lone_unit is None else (0.0, Course())
     if is_shared_only := lead > 0 and not board.winner.rank:
         board = replace(board, scores=board.scores | {contest.line: board.scores[board.winner] - lead})
-    board = without_imitation(contest, board)
+    board = without_doubted_cycle(without_imitation(contest, board), fits)
     unit, by_unit = _unused_unit(contest, board)
     if unproven := unproven_curve(contest, units, board) if is_whole else None:
         board = by_unit = unproven
@@ -233,14 +241,10 @@ def _ranked(ruling: Ruling, board: Board) -> Ruling:
 
 
 def _is_unconfirmed(ruling: Ruling, board: Board) -> bool:
-    """Whether a winning curve is doubted in every group by its own family, which tests it by other means."""
     label = board.winner.label
     if board.winner.rank < 2 or label is None or board.winner.is_penalised or board.is_exact:
         return False
-    try:
-        return all(isinstance(view.first_sentence, words.Doubt) for view in ruling.fit(label).groups)
-    except CurvewiseError:
-        return False
+    return is_doubted(ruling.fit(label))
 
 
 def _is_seconded(board: Board) -> bool:

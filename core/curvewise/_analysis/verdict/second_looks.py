@@ -1,14 +1,17 @@
 """Cases in which the lowest score would mislead, and the scores to go by instead."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from curvewise._analysis.fit import Fit
 from curvewise._analysis.verdict.clusters import UnitNoise
 from curvewise._analysis.verdict.contenders import Contender, Contest, own_fit
 from curvewise._analysis.verdict.direction import Course, goes_one_way
 from curvewise._analysis.verdict.scoring import OVERWHELMING, Board, score
-from curvewise._contract.errors import NotApplicable
+from curvewise._contract.errors import CurvewiseError, NotApplicable
+from curvewise._data.words import Doubt
 from curvewise._numerics.baselines import parallel_lines
 
 # Units are few when their number alone makes a bend this many times as hard to believe.
@@ -45,6 +48,27 @@ def without_imitation(contest: Contest, board: Board) -> Board:
     if np.ptp(contest.sample.data.x_range) >= IMITATING_REPEATS * curve.period or not goes_one_way(smooth.fit):
         return board
     return replace(board, scores=board.scores | {smooth: board.scores[board.winner]})
+
+
+def is_doubted(fit: Fit) -> bool:
+    """Whether a curve is doubted in every group by its own family, which tests it by other means."""
+    try:
+        return all(isinstance(view.first_sentence, Doubt) for view in fit.groups)
+    except CurvewiseError:
+        return False
+
+
+def without_doubted_cycle(board: Board, fits: Mapping[str, Fit]) -> Board:
+    """Waves can follow chance differences between values of x, so a doubted cycle gives way to a clear formula."""
+    winner = board.winner
+    if winner.label is None or not (winner.fit.curve.period and winner.fit.curve.search_cost):
+        return board
+    others = replace(board, scores={each: value for each, value in board.scores.items() if each is not winner})
+    # A smooth can follow the same differences.
+    is_clear = others.winner.rank == 2 and not others.winner.is_penalised and others.lead >= OVERWHELMING
+    if not (is_clear and is_doubted(fits[winner.label])):
+        return board
+    return replace(board, scores=others.scores | {winner: others.scores[others.winner] + 1})
 
 
 def unproven_curve(contest: Contest, units: UnitNoise | None, board: Board) -> Board | None:

@@ -24,6 +24,8 @@ def headline(ruling: Ruling) -> str:
         if within := {"rises": "falls", "falls": "rises"}.get(ruling.course.direction):
             return f"{_movement(ruling)} overall, but {within} among rows with the same {category}."
         return f"{_movement(ruling)}, but that may come from differences in {category}."
+    if ruling.shape == "flat" and board and board.winner in board.serial:
+        return f"{_subject(ruling)} wanders {words.along}, with no clear evidence of a trend{aside}."
     if ruling.shape == "flat":
         return f"No clear evidence that {words.y} changes {words.along}{aside}."
     is_weak = (
