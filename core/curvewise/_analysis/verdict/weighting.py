@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from curvewise._analysis.structure import timeline_of
 from curvewise._analysis.verdict.contenders import Contender, Contest, own_fit
 from curvewise._contract.data import Array, Data
 from curvewise._data.sample import Sample
@@ -54,17 +55,21 @@ def _proportional_to(contest: Contest, weights: Array) -> Array | None:
     low, high = sample.y_range
     if data.distribution != "normal" or sample.spec.variance_power or not 0 < DECADES * low < high:
         return None
-    logs, price, by_logs = np.log(data.y), np.log(data.n) / data.n, {}
-    for each in contest.contenders:
-        if each.fit.curve.response and 0 < DECADES * each.fit.means.min() < each.fit.means.max():
-            variance = np.cov(logs - np.log(each.fit.means), aweights=data.weights)
-            by_logs[each] = np.log(variance + 1e-300) + each.size * price
-    if not by_logs:
+    means = {each: each.fit.means for each in contest.contenders if each.fit.curve.response}
+    means = {each: own for each, own in means.items() if 0 < DECADES * own.min() < own.max()}
+    if not means:
         return None
-    variance = weights @ (data.y - smooth.fit.means) ** 2 / data.weights.sum()
-    by_weights = np.log(variance + 1e-300) - np.log(weights / data.weights).mean() + (smooth.size + 1) * price
+
+    def score(residuals: Array, weights: Array, size: float) -> float:
+        """BIC for each row. In a series the noise is in the steps, and whatever wanders is no misfit."""
+        noise = np.sqrt(weights) * residuals
+        noise = np.diff(noise[data.order()]) if timeline_of(sample) else noise
+        return float(np.log(noise.var() + 1e-300) - np.log(weights).mean() + size * np.log(data.n) / data.n)
+
+    by_logs = {each: score(np.log(data.y / own), data.weights, each.size) for each, own in means.items()}
     best = min(by_logs, key=by_logs.__getitem__)
-    return best.fit.means if by_logs[best] + 2 * logs.mean() < by_weights else None
+    by_weights = score(data.y - smooth.fit.means, weights, smooth.size + 1)
+    return means[best] if by_logs[best] + 2 * np.log(data.y).mean() < by_weights else None
 
 
 def _under(contest: Contest, weights: Array) -> Contest:
