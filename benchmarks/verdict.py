@@ -110,6 +110,15 @@ def with_covariate(rng: np.random.Generator, n: int) -> Columns:
     return {"x": x, "y": x + z + rng.normal(0, 1.3, n), "z": z}
 
 
+def surveyed(rng: np.random.Generator, n: int) -> Columns:
+    return noisy(line)(rng, n) | {"weight": rng.lognormal(0, 1, n)}
+
+
+def over_decades(rng: np.random.Generator, n: int) -> Columns:
+    x = 10 ** rng.uniform(0, 3, n)
+    return {"x": x, "y": x * rng.lognormal(0, 0.5, n)}
+
+
 def pasted_twice(rng: np.random.Generator, n: int) -> Columns:
     return {name: np.tile(column, 2) for name, column in noisy(line)(rng, n).items()}
 
@@ -151,6 +160,8 @@ LINES: dict[str, tuple[Case, tuple[float, float] | None]] = {
     "AR(1) 0.8 noise": (Case(noisy(line, ar1, evenly)), (8, 4)),
     "clusters that are not declared": (Case(partial(clustered, within=0.2)), None),
     "a weak slope, in 20 groups of n rows": (Case(many_groups, keywords={"group": "group"}), None),
+    "survey weights": (Case(surveyed, keywords={"weights": "weight"}), None),
+    "x over three decades, and noise in proportion": (Case(over_decades), None),
     "every row pasted twice": (Case(pasted_twice), None),
     "one wild point at the edge": (Case(noisy(line, wild_at_edge)), None),
     "a curved covariate": (Case(with_covariate, keywords={"covariates": ["z"]}), None),

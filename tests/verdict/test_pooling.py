@@ -22,7 +22,7 @@ def test_simpsons_paradox():
     data = table(range(6), range(0, 18, 3), slope=-0.7)
     assert np.corrcoef(data["x"], data["y"])[0, 1] > 0.5
     found = verdict(data)
-    assert found.headline == "y rises with x overall, but falls among rows with the same kind."
+    assert found.headline == "y rises with x overall, but on average falls among rows with the same kind."
     assert "Set “kind” as the group" in found.notes[0]
     assert verdict(data, covariates=["kind"]).direction == verdict(data, group="kind").direction == "falls"
 
@@ -42,3 +42,18 @@ def test_stretches_of_x_do_not_explain_a_turn(edges):
     x = rng.uniform(0, 10, 2000)
     found = verdict({"x": x, "y": rng.normal(-np.abs(x - 5), 0.1), "band": np.digitize(x, edges)})
     assert found.headline == "y rises and then falls with x."
+
+
+def test_a_nominal_dose_does_not_explain_a_turn_in_the_measured_one():
+    rng = np.random.default_rng(0)
+    nominal = np.repeat(np.arange(1, 10), 30)
+    x = rng.normal(nominal, 0.05)
+    assert "nominal" not in verdict({"x": x, "y": rng.normal(-np.abs(x - 5), 0.2), "nominal": nominal}).headline
+
+
+def test_a_grade_cut_from_y_explains_nothing_though_some_are_blank():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 400)
+    y = rng.normal(np.abs(x - 5), 0.5)
+    grade = np.where(rng.random(400) < 0.03, None, np.array(list("ABCDEF"))[np.digitize(y, [1, 2, 3, 4, 4.5])])
+    assert "grade" not in verdict({"x": x, "y": y, "grade": grade}).headline

@@ -73,3 +73,11 @@ def test_the_headline_says_which_way_a_drifting_series_went():
             assert found.direction == "none" and ("went up" in found.headline) == (y[30:].mean() > y[:30].mean())
             told += 1
     assert told >= 3
+
+
+def test_a_line_is_straight_though_its_relative_scatter_shrinks():
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        x = 10 ** rng.uniform(0, 3, 1000)
+        share = x**-0.15
+        assert verdict(x, rng.gamma(share**-2, x * share**2)).shape == "straight"

@@ -153,7 +153,7 @@ def _unit_codes(sample: Sample, column: pd.Series) -> Codes | None:
     size = min(data.n, int(20 * data.n**0.5))
     probe = column.iloc[sample.positions[np.random.default_rng(0).choice(data.n, size, replace=False)]].dropna()
     try:
-        if (is_numeric(column) and not is_named and (probe.to_numpy(float) % 1 != 0).any()) or probe.is_unique:
+        if (is_numeric(column) and not is_named and (np.modf(probe.to_numpy(float))[0] != 0).any()) or probe.is_unique:
             return None
         codes, values = pd.factorize(column.iloc[sample.positions], use_na_sentinel=False)
     except TypeError:  # cells that hold lists

@@ -15,7 +15,7 @@ LEAST_VALUES = 6
 # Rounding makes copies by chance, but then it also leaves more than this share of rows one step from another.
 MOST_NEIGHBOURS = 0.25
 # So do answers picked from a list. True copies leave at most this share of the different rows that chance would.
-MOST_OF_CHANCE = 0.75
+MOST_OF_CHANCE = 0.87
 
 
 def with_copies_as_units(sample: Sample) -> Sample:

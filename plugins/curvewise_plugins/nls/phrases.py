@@ -45,7 +45,8 @@ def caveat(fit: plugin.GroupFit, x: float) -> str:
 def levelling(fit: plugin.GroupFit, term: str, *, early: bool = False) -> str:
     """What the curve approaches at high x or, if `early`, at low x."""
     words, limit = fit.words, fit.coefficient(term)
-    way = f"{words.x} {'decreases' if early else 'increases'}"
+    back = "goes back" if words.is_time else "decreases"
+    way = f"{words.x} {back if early else 'increases'}"
     if not is_known_level(fit, term):
         return plugin.Aside(f"The data do not show {words.y} levelling off as {way}, so that limit is not determined.")
     if np.isnan(limit.low):

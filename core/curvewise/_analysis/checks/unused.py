@@ -35,6 +35,7 @@ class _Unused:
     column: str
     columns: Array
     is_category: bool
+    restates_x: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,10 +66,11 @@ def _unused(residuals: Residuals, with_numbers: bool = True) -> list[_Unused]:
     for name in names:
         values = residuals.column(name)
         if values.dtype == object:
-            values = values.astype(str)
+            values = values.map(str, na_action="ignore")
         if (levels := group_indicators(values)) is not None:
-            if not _cuts_into_bands(levels, data.y):
-                found.append(_Unused(name, levels, True))
+            known = levels[:, levels[values.notna().to_numpy()].any(axis=0)]
+            if not _cuts_into_bands(known, data.y):
+                found.append(_Unused(name, levels, True, _cuts_into_bands(known, data.x) or _fixes(known, data.x)))
         elif with_numbers and is_numeric(values):
             numbers = values.to_numpy(float, na_value=np.nan)
             if 0 < np.ptp(numbers) < np.inf and not any(restates(numbers, probe) for probe in probes()):
@@ -96,13 +98,20 @@ def _parts_of_y(residuals: Residuals, names: list[str]) -> set[str]:
 
 
 def _cuts_into_bands(levels: Array, values: Array) -> bool:
-    """Bands cut from some values meet one another. Real groups that do not overlap leave room between them."""
-    ranges = np.array(sorted((values[rows].min(), values[rows].max()) for rows in levels.T > 0))
+    """Whether a category only cuts these values into bands, which meet. Real groups that do not overlap leave room."""
+    parts = [values[rows] for rows in levels.T > 0]
+    ranges = np.array(sorted((part.min(), part.max()) for part in parts))
     gaps = ranges[1:, 0] - ranges[:-1, 1]
-    if gaps.min() <= 0:
+    if not len(gaps) or gaps.min() <= 0:
         return False
     distinct = len(np.unique(values))
     return bool(distinct <= 2 or gaps.max() <= 10 * np.ptp(values) / distinct)
+
+
+def _fixes(levels: Array, values: Array) -> bool:
+    """Whether a category all but gives these values, as a nominal dose does a measured one."""
+    within = sum(rows.sum() * values[rows].var() for rows in levels.T > 0)
+    return bool(within <= (1 - RESTATED) * levels.sum() * values.var())
 
 
 def unused_column(residuals: Residuals) -> Finding:
@@ -126,7 +135,7 @@ def pooled_category(residuals: Residuals, trend: int) -> str | None:
     """An unused category that reverses this overall trend (Simpson's paradox) or, for 0, explains a turn."""
     categories = _unused(residuals, with_numbers=False)
     if not trend:  # stretches of x can follow any curve
-        categories = [each for each in categories if not _cuts_into_bands(each.columns, residuals.data.x)]
+        categories = [each for each in categories if not each.restates_x]
     found = [each for each in _explanations(residuals, categories) if trend in (0, each.reverses)] if categories else []
     return min(found, key=lambda each: each.score).by.column if found else None
 

@@ -1,4 +1,4 @@
-"""How much noise repeated units add to a trend, and to a bend."""
+"""How much noise repeated units, or survey weights, add to a trend, and to a bend."""
 
 from dataclasses import dataclass, replace
 
@@ -15,6 +15,10 @@ from curvewise._numerics.trend import polynomial_trend
 UNITS_PER_DEGREE, HIGHEST_DEGREE = 3, 5
 # The chances at about which a trend and a bend are first believed. Few units widen t most out there.
 TREND_P, BEND_P = 0.04, 0.01
+# Weights are taken for a survey's when they raise the variance of an estimate this much.
+LEAST_DESIGN_EFFECT = 1.1
+# Among more rows than this, the smooth follows no heavy row far enough to hide its noise.
+MOST_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -60,3 +64,15 @@ def unit_noise(contest: Contest, cluster: Codes) -> UnitNoise:
     worth = data.n * noise.dispersion / max(variances[terms[:, 1:4]].mean(), 1e-300)
     measured = max(variances[terms[:, 2:4]].mean(), variances[terms[:, 2:]].mean()) if degree > 1 else 0.0
     return UnitNoise(trend, bend, float(np.clip(worth, units, data.n)), bend / measured if measured > 0 else 1.0)
+
+
+def weight_noise(contest: Contest) -> UnitNoise | None:
+    """Kish's design effect, where the heavy rows are no more precise than the others. None where they are."""
+    data, smooth = contest.sample.data, contest.flexible
+    if not data.has_weights:
+        return None
+    squares = contest.weights * (data.y - smooth.fit.means) ** 2
+    if data.n <= MOST_ROWS and not smooth.fit.is_black_box:
+        squares = squares / np.maximum(1 - smooth.fit.influence.leverage, 0.1) ** 2
+    noise, usual = float(np.average(squares, weights=data.weights)), float(squares.mean())
+    return UnitNoise(noise, noise, data.n * usual / noise) if noise > LEAST_DESIGN_EFFECT * usual else None

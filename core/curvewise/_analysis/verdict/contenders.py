@@ -72,8 +72,9 @@ class Contest:
     """The smooth, or the line where no smooth can be fitted. The noise is measured about it."""
     weights: Array
     """One over each row's variance, up to a factor, and the same for every contender."""
-    is_proportional: bool = False
-    """Whether the noise is in proportion to y."""
+    relative_weights: Array | None = None
+    """Where the noise grows with y, the weights of residuals that are shares of it. They are scored as shares, since
+    under `weights` a flat fit could pass steep growth off as widening noise."""
 
 
 def gather(sample: Sample, fits: Mapping[str, Fitted]) -> Contest:

@@ -15,7 +15,7 @@ from curvewise._analysis.nested import separate_groups
 from curvewise._analysis.parameters import Parameters
 from curvewise._analysis.structure import is_time_like, unit_behind
 from curvewise._analysis.trial import Trial
-from curvewise._analysis.verdict.clusters import unit_noise
+from curvewise._analysis.verdict.clusters import unit_noise, weight_noise
 from curvewise._analysis.verdict.contenders import Contest, gather
 from curvewise._analysis.verdict.direction import Course, course_of
 from curvewise._analysis.verdict.scoring import OVERWHELMING, Board, score
@@ -151,7 +151,7 @@ def rule(sample: Sample, trials: Mapping[str, Trial]) -> Ruling:
     fits = {label: trial.fit for label, trial in trials.items() if trial.fit}
     try:
         contest = weighted(gather(sample, fits))
-        units = None if sample.cluster is None else unit_noise(contest, sample.cluster)
+        units = weight_noise(contest) if sample.cluster is None else unit_noise(contest, sample.cluster)
     except NotApplicable as refusal:
         return Ruling(sample, trials, "no line", obstacle=str(refusal))
     board = score(contest, units)

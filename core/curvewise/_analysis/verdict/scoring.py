@@ -10,7 +10,7 @@ from curvewise._analysis.structure import timeline_of
 from curvewise._analysis.verdict.clusters import UnitNoise
 from curvewise._analysis.verdict.contenders import Contender, Contest
 from curvewise._contract.data import Array, Data
-from curvewise._numerics.links import LINKS
+from curvewise._numerics.links import LINKS, gamma_residuals
 from curvewise._numerics.serial import Timeline, effective_length, fit_arma, is_serial
 
 Scores = dict[Contender, float]
@@ -76,38 +76,43 @@ def score(
     values = {each: each.fit.values for each in contest.contenders} if values is None else values
     link = LINKS.get(data.distribution)
     n = data.n if kept is None else float(kept.sum())
-    # Under weights that follow y, a flat fit could pass steep growth off as widening noise. In logs it cannot.
-    in_logs = contest.is_proportional and units is None
-    weights = data.weights if in_logs else contest.weights
+    relative = contest.relative_weights if units is None else None
+    weights = contest.weights if relative is None else relative
     weights, prior = (each if kept is None else each * kept for each in (weights, data.weights))
 
-    def residuals(contender: Contender) -> Array:
+    def residuals(contender: Contender, as_logs: bool = False) -> Array:
         means = contender.fit.scale.mean(values[contender])
-        if not in_logs:
+        if relative is None:
             return data.y - means
         logs = np.log(data.y / np.maximum(means, sample.y_range[0] / 2))
-        return np.asarray(logs - np.average(logs, weights=weights))
+        return logs if as_logs else gamma_residuals(logs)
 
     def squares(contender: Contender) -> float:
         return float(weights @ residuals(contender) ** 2)
 
     misfits = {each: float(prior @ link.loss(data.y, values[each])) if link else squares(each) for each in values}
     misfits = {each: misfit for each, misfit in misfits.items() if np.isfinite(misfit)}
-    size = weights.sum() if in_logs else weights @ data.y**2
+    size = weights @ data.y**2 if relative is None else weights.sum()
     floor = EXACT * (squares(contest.flat) if link else misfits[contest.flat]) + ROUNDING * float(size)
     if not link and min(misfits.values()) <= floor:
         return replace(_priced(contest, _log_squares(misfits, floor, n), n, small_sample=True), is_exact=True)
 
     timeline, root = timeline_of(sample), np.sqrt(weights)
-    if timeline and is_serial(timeline, root * residuals(contest.line)):
-        powers = {each: timeline.power(_bridged(timeline, data, root * residuals(each), kept)) for each in misfits}
+    if timeline and is_serial(timeline, root * residuals(contest.line, as_logs=True)):
+        noises = {each: _bridged(timeline, data, root * residuals(each, as_logs=True), kept) for each in misfits}
+        powers = {each: timeline.power(noise) for each, noise in noises.items()}
         return _serial(contest, timeline, powers, floor)
     if units:
         bend, trend = (max(each, floor, 1e-300) for each in (units.bend, units.trend))
         terms = {each: (misfits[each] - misfits[contest.line]) / (bend if each.rank else trend) for each in misfits}
         return _priced(contest, terms, units.n, small_sample=False)
     if not link:
-        return _priced(contest, _log_squares(misfits, floor, n), n, small_sample=True)
+        terms = _log_squares(misfits, floor, n)
+        if relative is not None:  # with a long tail, chance moves the deviance further than its own size suggests
+            best = min(misfits, key=misfits.__getitem__)
+            pearson = float(weights @ np.expm1(residuals(best, as_logs=True)) ** 2)
+            terms = {each: term * min(misfits[best] / pearson, 1) for each, term in terms.items()}
+        return _priced(contest, terms, n, small_sample=True)
     dispersion = squares(contest.flexible) / max(n - contest.flexible.size, 1)
     dispersion = 1.0 if data.is_yes_no and not data.has_weights else max(dispersion, link.dispersion or EXACT)
     return _priced(contest, {each: misfit / dispersion for each, misfit in misfits.items()}, n, small_sample=False)

@@ -31,7 +31,8 @@ def common_trend(contest: Contest, units: UnitNoise | None, board: Board, wild_r
     except NotApplicable:
         return 0.0, Course()
     kept = None if wild_row is None else 1.0 * (np.arange(data.n) != wild_row)
-    scores = score(replace(contest, contenders=[contest.flat, contest.line, parallel]), units, kept=kept).scores
+    needed = [contest.flat, contest.line, contest.flexible, parallel]
+    scores = score(replace(contest, contenders=needed), units, kept=kept).scores
     # Its one extra parameter was priced as one of a set, and pays in full here.
     lead = scores[contest.flat] - scores[parallel] - np.log(board.n)
     if not lead > 0:

@@ -25,12 +25,15 @@ def weighted(contest: Contest) -> Contest:
     weights = _weights(contest.sample, contest.flexible.fit.means)
     if (means := _proportional_to(contest, weights)) is None:
         return _under(contest, weights)
-    return _under(replace(contest, is_proportional=True), contest.weights * (means.mean() / means) ** 2)
+    data = contest.sample.data
+    relative = data.weights / row_variances(data, np.log(data.y / means) * np.sqrt(data.weights))
+    relative = data.weights if timeline_of(contest.sample) else relative  # wandering would pass for uneven noise
+    return _under(replace(contest, relative_weights=relative), relative * (means.mean() / means) ** 2)
 
 
 def reweighted(contest: Contest, means: Array) -> Contest:
     """The contest with weights that follow the noise about these means."""
-    return contest if contest.is_proportional else _under(contest, _weights(contest.sample, means))
+    return _under(contest, _weights(contest.sample, means)) if contest.relative_weights is None else contest
 
 
 def _weights(sample: Sample, means: Array) -> Array:

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from curvewise._analysis.verdict.reading import reading
 from curvewise._analysis.verdict.ruling import STRONG, Ruling
@@ -10,7 +11,7 @@ from curvewise._data.words import count
 from curvewise._numerics.links import on_scale
 
 NUMBERS = {2: "two", 3: "three"}
-# With a correlation this strong, anyone can see which way a series went.
+# With a rank correlation this strong, anyone can see which way a series went.
 PLAIN = 0.7
 
 
@@ -22,7 +23,7 @@ def headline(ruling: Ruling) -> str:
     if ruling.pooled is not None:
         category = ruling.sample.name(ruling.pooled)
         if within := {"rises": "falls", "falls": "rises"}.get(ruling.course.direction):
-            return f"{_movement(ruling)} overall, but {within} among rows with the same {category}."
+            return f"{_movement(ruling)} overall, but on average {within} among rows with the same {category}."
         return f"{_movement(ruling)}, but that may come from differences in {category}."
     if ruling.shape == "flat" and board and board.winner in board.serial:
         return f"{_subject(ruling)} wanders {words.along}, with no clear evidence of a trend{aside}."
@@ -47,8 +48,8 @@ def _drifted(ruling: Ruling) -> str:
     board = ruling.board
     if board is None or ruling.doubt != "drift" or ruling.course.direction != "none" or ruling.sample.terms:
         return ""
-    with np.errstate(all="ignore"):
-        likeness = np.array([np.corrcoef(rows.x, rows.y)[0, 1] for rows in ruling.sample.data.by_group()])
+    ranks = (pd.DataFrame({"x": rows.x, "y": rows.y}).rank() for rows in ruling.sample.data.by_group())
+    likeness = np.array([each.corr().iat[0, 1] for each in ranks])
     return "up" if (likeness > PLAIN).all() else "down" if (likeness < -PLAIN).all() else ""
 
 
