@@ -27,3 +27,9 @@ def test_the_direction_is_found(distribution, roles):
         verdict = cw.compare(table, "x", "y", distribution=distribution, cv=0, **roles).verdict
         # Among twenty flat truths one may well show a pattern by chance, but it must not be stated firmly.
         assert verdict.direction == direction or (direction == "none" and "evidence is weak" in verdict.headline)
+
+
+def test_clustered_groups_with_hardly_a_row_to_spare():
+    rows = np.arange(6)
+    table = {"x": [1, 2, 4, 1, 3, 7], "y": [1.0, 3, 2, 5, 4, 9], "g": rows // 3, "u": rows % 3}
+    assert cw.compare(table, "x", "y", group="g", cluster="u", cv=0).verdict.shape == "unclear"

@@ -70,7 +70,8 @@ def _unused(residuals: Residuals, with_numbers: bool = True) -> list[_Unused]:
         if (levels := group_indicators(values)) is not None:
             known = levels[:, levels[values.notna().to_numpy()].any(axis=0)]
             if not _cuts_into_bands(known, data.y):
-                found.append(_Unused(name, levels, True, _cuts_into_bands(known, data.x) or _fixes(known, data.x)))
+                restates_x = _cuts_into_bands(known, data.x) or _explained(levels, data.x) >= RESTATED
+                found.append(_Unused(name, levels, True, restates_x))
         elif with_numbers and is_numeric(values):
             numbers = values.to_numpy(float, na_value=np.nan)
             if 0 < np.ptp(numbers) < np.inf and not any(restates(numbers, probe) for probe in probes()):
@@ -108,10 +109,10 @@ def _cuts_into_bands(levels: Array, values: Array) -> bool:
     return bool(distinct <= 2 or gaps.max() <= 10 * np.ptp(values) / distinct)
 
 
-def _fixes(levels: Array, values: Array) -> bool:
-    """Whether a category all but gives these values, as a nominal dose does a measured one."""
-    within = sum(rows.sum() * values[rows].var() for rows in levels.T > 0)
-    return bool(within <= (1 - RESTATED) * levels.sum() * values.var())
+def _explained(levels: Array, values: Array) -> float:
+    """The share of the values' variance that lies between a category's levels."""
+    centred = values - values.mean()
+    return float(np.sum((centred @ levels) ** 2 / levels.sum(axis=0)) / (centred @ centred))
 
 
 def unused_column(residuals: Residuals) -> Finding:
@@ -134,7 +135,10 @@ def unused_column(residuals: Residuals) -> Finding:
 def pooled_category(residuals: Residuals, trend: int) -> str | None:
     """An unused category that reverses this overall trend (Simpson's paradox) or, for 0, explains a turn."""
     categories = _unused(residuals, with_numbers=False)
-    if not trend:  # stretches of x can follow any curve
+    if trend:  # only a category that differs in x by more than chance can reverse it
+        x = residuals.data.x
+        categories = [each for each in categories if _explained(each.columns, x) > 2 * each.columns.shape[1] / len(x)]
+    else:  # stretches of x can follow any curve
         categories = [each for each in categories if not each.restates_x]
     found = [each for each in _explanations(residuals, categories) if trend in (0, each.reverses)] if categories else []
     return min(found, key=lambda each: each.score).by.column if found else None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from curvewise._analysis.fitting import check_room
 from curvewise._analysis.verdict.contenders import Contest
 from curvewise._contract.data import Codes
 from curvewise._contract.errors import NotApplicable
@@ -45,6 +46,7 @@ def unit_noise(contest: Contest, cluster: Codes) -> UnitNoise:
     degree = min(max(units // data.n_groups // UNITS_PER_DEGREE, 2), HIGHEST_DEGREE, distinct - 1)
     try:
         fitted = polynomial_trend(data, degree)
+        check_room(fitted.curve, data.n)
     except NotApplicable:
         degree, fitted = 1, polynomial_trend(data, 1)
     noise = noise_of(fitted, "robust", cluster)
