@@ -33,3 +33,8 @@ def test_clustered_groups_with_hardly_a_row_to_spare():
     rows = np.arange(6)
     table = {"x": [1, 2, 4, 1, 3, 7], "y": [1.0, 3, 2, 5, 4, 9], "g": rows // 3, "u": rows % 3}
     assert cw.compare(table, "x", "y", group="g", cluster="u", cv=0).verdict.shape == "unclear"
+
+
+def test_a_final_test_that_takes_every_change_in_y_is_refused():
+    with pytest.raises(cw.CurvewiseError, match="leaves x or y with one value"):
+        cw.compare({"x": np.arange(1990, 2020), "y": [5] * 28 + [6, 9]}, "x", "y", holdout=0.2)

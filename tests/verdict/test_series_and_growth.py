@@ -36,7 +36,7 @@ def test_growth_that_never_slows_is_no_s_curve(sign):
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 10, 100)
     comparison = cw.compare({"x": x, "y": rng.normal(20 + sign * 2 ** (x / 1.4), 4)}, "x", "y", cv=0)
-    assert comparison.verdict.recommended == "Exponential from a baseline"
+    assert comparison.verdict.recommended == "Accelerating curve"
     assert f"{'above' if sign > 0 else 'below'} its baseline doubles" in comparison.verdict.reason
     (doubling,) = comparison.recommended.quantities.itertuples()
     assert doubling.low < 1.4 < doubling.high

@@ -73,6 +73,8 @@ def _set_aside(sample: Sample, share: float, rng: np.random.Generator) -> tuple[
     aside = folds.of_row >= folds.count - max(1, round(share * folds.count))
     if (np.bincount(sample.data.group[~aside], minlength=sample.data.n_groups) < 3).any():
         raise CurvewiseError(f"Setting aside {share:.0%} of the rows leaves too few to fit. Use a smaller holdout.")
+    if not (np.ptp(sample.data.x[~aside]) and np.ptp(sample.data.y[~aside])):
+        raise CurvewiseError(f"Setting aside {share:.0%} of the rows leaves x or y with one value. Use less holdout.")
     record = LeftOut("set aside as a final test", sample.positions[aside])
     return replace(sample.take(~aside), left_out=[*sample.left_out, record]), sample.data.take(aside)
 

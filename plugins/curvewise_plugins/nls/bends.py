@@ -141,7 +141,7 @@ class Exponential(Mechanism):
 class Accelerating(Mechanism):
     """The mirror of `Asymptotic`. Without it, growth that never slows is best fitted by the foot of an S-curve."""
 
-    title = "Exponential from a baseline"
+    title = "Accelerating curve"
     formula = "baseline + gap*exp(rate*x)"
     at_zero = ("gap",)
     quick = True
