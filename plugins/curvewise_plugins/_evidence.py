@@ -44,7 +44,8 @@ def evidence_for(
     gradients = np.array([each.gradient for each in tested])
     loadings = gradients @ noise.root
     lengths = np.linalg.norm(loadings, axis=1) + np.finfo(float).tiny
-    correlations = (loadings / lengths[:, None]) @ (loadings / lengths[:, None]).T
+    directions = loadings / lengths[:, None]
+    correlations = directions @ directions.T
     mix, _, rank, _ = np.linalg.lstsq(correlations, np.array([each.estimate for each in tested]) / lengths)
     direction = ((mix / lengths) @ gradients)[None]
     with np.errstate(all="ignore"):

@@ -75,11 +75,6 @@ LINKS: dict[Distribution, Link] = {
 }
 
 
-def gamma_residuals(logs: Array) -> Array:
-    """Deviance residuals, from ln(y / mean). Unlike those logs, their squares are least at the true mean."""
-    return np.asarray(np.sign(logs) * np.sqrt(2 * np.maximum(np.expm1(logs) - logs, 0)))
-
-
 def on_scale(distribution: Distribution) -> str:
     """To end a claim of straightness or of a bend, such as " on the log scale". Empty for a normal y."""
     return f" on the {LINKS[distribution].name} scale" if distribution in LINKS else ""

@@ -35,7 +35,8 @@ class _Unused:
     column: str
     columns: Array
     is_category: bool
-    restates_x: bool = False
+    known: Array
+    """The columns, without the one that marks a category's blanks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +71,12 @@ def _unused(residuals: Residuals, with_numbers: bool = True) -> list[_Unused]:
         if (levels := group_indicators(values)) is not None:
             known = levels[:, levels[values.notna().to_numpy()].any(axis=0)]
             if not _cuts_into_bands(known, data.y):
-                restates_x = _cuts_into_bands(known, data.x) or _explained(levels, data.x) >= RESTATED
-                found.append(_Unused(name, levels, True, restates_x))
+                found.append(_Unused(name, levels, True, known))
         elif with_numbers and is_numeric(values):
             numbers = values.to_numpy(float, na_value=np.nan)
             if 0 < np.ptp(numbers) < np.inf and not any(restates(numbers, probe) for probe in probes()):
-                found.append(_Unused(name, (numbers - numbers.mean())[:, None], False))
+                centred = (numbers - numbers.mean())[:, None]
+                found.append(_Unused(name, centred, False, centred))
     parts = _parts_of_y(residuals, names) if found else set()
     return [each for each in found if each.column not in parts]
 
@@ -100,8 +101,7 @@ def _parts_of_y(residuals: Residuals, names: list[str]) -> set[str]:
 
 def _cuts_into_bands(levels: Array, values: Array) -> bool:
     """Whether a category only cuts these values into bands, which meet. Real groups that do not overlap leave room."""
-    parts = [values[rows] for rows in levels.T > 0]
-    ranges = np.array(sorted((part.min(), part.max()) for part in parts))
+    ranges = np.array(sorted((values[rows].min(), values[rows].max()) for rows in levels.T > 0))
     gaps = ranges[1:, 0] - ranges[:-1, 1]
     if not len(gaps) or gaps.min() <= 0:
         return False
@@ -135,11 +135,17 @@ def unused_column(residuals: Residuals) -> Finding:
 def pooled_category(residuals: Residuals, trend: int) -> str | None:
     """An unused category that reverses this overall trend (Simpson's paradox) or, for 0, explains a turn."""
     categories = _unused(residuals, with_numbers=False)
+    if not categories:
+        return None
+    x = residuals.data.x
     if trend:  # only a category that differs in x by more than chance can reverse it
-        x = residuals.data.x
         categories = [each for each in categories if _explained(each.columns, x) > 2 * each.columns.shape[1] / len(x)]
     else:  # stretches of x can follow any curve
-        categories = [each for each in categories if not each.restates_x]
+        categories = [
+            each
+            for each in categories
+            if not _cuts_into_bands(each.known, x) and _explained(each.columns, x) < RESTATED
+        ]
     found = [each for each in _explanations(residuals, categories) if trend in (0, each.reverses)] if categories else []
     return min(found, key=lambda each: each.score).by.column if found else None
 

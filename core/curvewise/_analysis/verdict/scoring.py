@@ -10,7 +10,7 @@ from curvewise._analysis.structure import timeline_of
 from curvewise._analysis.verdict.clusters import UnitNoise
 from curvewise._analysis.verdict.contenders import Contender, Contest
 from curvewise._contract.data import Array, Data
-from curvewise._numerics.links import LINKS, gamma_residuals
+from curvewise._numerics.links import LINKS
 from curvewise._numerics.serial import Timeline, effective_length, fit_arma, is_serial
 
 Scores = dict[Contender, float]
@@ -80,15 +80,15 @@ def score(
     weights = contest.weights if relative is None else relative
     weights, prior = (each if kept is None else each * kept for each in (weights, data.weights))
 
-    def residuals(contender: Contender, as_logs: bool = False) -> Array:
+    def residuals(contender: Contender) -> Array:
+        """In y's units or, under relative weights, in logs."""
         means = contender.fit.scale.mean(values[contender])
-        if relative is None:
-            return data.y - means
-        logs = np.log(data.y / np.maximum(means, sample.y_range[0] / 2))
-        return logs if as_logs else gamma_residuals(logs)
+        return data.y - means if relative is None else np.log(data.y / np.maximum(means, sample.y_range[0] / 2))
 
     def squares(contender: Contender) -> float:
-        return float(weights @ residuals(contender) ** 2)
+        misses = residuals(contender)
+        # Squared logs are least at the geometric mean. The gamma deviance is least at the true one.
+        return float(weights @ (misses**2 if relative is None else 2 * np.maximum(np.expm1(misses) - misses, 0)))
 
     misfits = {each: float(prior @ link.loss(data.y, values[each])) if link else squares(each) for each in values}
     misfits = {each: misfit for each, misfit in misfits.items() if np.isfinite(misfit)}
@@ -98,9 +98,8 @@ def score(
         return replace(_priced(contest, _log_squares(misfits, floor, n), n, small_sample=True), is_exact=True)
 
     timeline, root = timeline_of(sample), np.sqrt(weights)
-    if timeline and is_serial(timeline, root * residuals(contest.line, as_logs=True)):
-        noises = {each: _bridged(timeline, data, root * residuals(each, as_logs=True), kept) for each in misfits}
-        powers = {each: timeline.power(noise) for each, noise in noises.items()}
+    if timeline and is_serial(timeline, root * residuals(contest.line)):
+        powers = {each: timeline.power(_bridged(timeline, data, root * residuals(each), kept)) for each in misfits}
         return _serial(contest, timeline, powers, floor)
     if units:
         bend, trend = (max(each, floor, 1e-300) for each in (units.bend, units.trend))
@@ -110,7 +109,7 @@ def score(
         terms = _log_squares(misfits, floor, n)
         if relative is not None:  # with a long tail, chance moves the deviance further than its own size suggests
             best = min(misfits, key=misfits.__getitem__)
-            pearson = float(weights @ np.expm1(residuals(best, as_logs=True)) ** 2)
+            pearson = float(weights @ np.expm1(residuals(best)) ** 2)
             terms = {each: term * min(misfits[best] / pearson, 1) for each, term in terms.items()}
         return _priced(contest, terms, n, small_sample=True)
     dispersion = squares(contest.flexible) / max(n - contest.flexible.size, 1)

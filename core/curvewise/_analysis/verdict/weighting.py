@@ -26,8 +26,9 @@ def weighted(contest: Contest) -> Contest:
     if (means := _proportional_to(contest, weights)) is None:
         return _under(contest, weights)
     data = contest.sample.data
-    relative = data.weights / row_variances(data, np.log(data.y / means) * np.sqrt(data.weights))
-    relative = data.weights if timeline_of(contest.sample) else relative  # wandering would pass for uneven noise
+    relative = data.weights
+    if not timeline_of(contest.sample):  # in a series, wandering would pass for uneven noise
+        relative = relative / row_variances(data, np.log(data.y / means) * np.sqrt(relative))
     return _under(replace(contest, relative_weights=relative), relative * (means.mean() / means) ** 2)
 
 

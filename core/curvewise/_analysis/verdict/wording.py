@@ -48,8 +48,8 @@ def _drifted(ruling: Ruling) -> str:
     board = ruling.board
     if board is None or ruling.doubt != "drift" or ruling.course.direction != "none" or ruling.sample.terms:
         return ""
-    ranks = (pd.DataFrame({"x": rows.x, "y": rows.y}).rank() for rows in ruling.sample.data.by_group())
-    likeness = np.array([each.corr().iat[0, 1] for each in ranks])
+    groups = (pd.DataFrame({"x": rows.x, "y": rows.y}) for rows in ruling.sample.data.by_group())
+    likeness = np.array([each.corr("spearman").iat[0, 1] for each in groups])
     return "up" if (likeness > PLAIN).all() else "down" if (likeness < -PLAIN).all() else ""
 
 
